@@ -1,0 +1,11 @@
+//! Multiobjective clustering, and clustering under constraints on sizes, links and loads.
+
+mod error;
+mod run;
+mod union_find;
+
+pub mod points;
+
+pub use error::{Error, Result};
+pub use points::{Metric, Points, Real};
+pub use run::{Progress, Run};

@@ -1,0 +1,36 @@
+//! The extension module behind the `partita` Python package.
+//!
+//! Each feature has one file here, which fills one submodule, and one stub of the same name in
+//! `python/partita/_partita/`.
+
+pub mod arrays;
+pub mod errors;
+pub mod job;
+
+#[cfg(feature = "cli")]
+mod cli;
+
+use pyo3::prelude::*;
+
+/// Adds `partita._partita.<name>`, so that it can be imported and its classes pickled.
+fn add_feature(
+    parent: &Bound<'_, PyModule>,
+    name: &str,
+    register: fn(&Bound<'_, PyModule>) -> PyResult<()>,
+) -> PyResult<()> {
+    let path = format!("partita._partita.{name}");
+    let module = PyModule::new(parent.py(), &path)?;
+    register(&module)?;
+    parent.py().import("sys")?.getattr("modules")?.set_item(path, &module)?;
+    parent.add(name, module)
+}
+
+#[pymodule]
+fn _partita(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    errors::register(module)?;
+    module.add_class::<job::Job>()?;
+    #[cfg(feature = "cli")]
+    add_feature(module, "cli", cli::register)?;
+    Ok(())
+}

@@ -33,3 +33,13 @@ macro_rules! require {
     };
 }
 pub(crate) use require;
+
+/// Returns [`Error::Infeasible`] with a formatted proof if the condition holds.
+macro_rules! impossible_if {
+    ($condition:expr, $($message:tt)+) => {
+        if $condition {
+            return Err($crate::Error::Infeasible(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use impossible_if;

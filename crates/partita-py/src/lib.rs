@@ -4,6 +4,7 @@
 //! `python/partita/_partita/`.
 
 pub mod arrays;
+pub mod constraints;
 pub mod errors;
 pub mod job;
 
@@ -30,6 +31,7 @@ fn _partita(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     errors::register(module)?;
     module.add_class::<job::Job>()?;
+    add_feature(module, "constraints", constraints::register)?;
     #[cfg(feature = "cli")]
     add_feature(module, "cli", cli::register)?;
     Ok(())

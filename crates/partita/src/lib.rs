@@ -5,7 +5,9 @@ mod lists;
 mod run;
 mod union_find;
 
+pub mod assignment;
 pub mod constraints;
+pub mod kmeans;
 pub mod points;
 
 pub use constraints::Constraints;

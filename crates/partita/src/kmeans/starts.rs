@@ -1,0 +1,100 @@
+//! The search over starts: explore on a sample, then carry the best to ever more rows.
+
+use rayon::prelude::*;
+
+use super::Init;
+use super::level::{Candidate, Level};
+use super::lloyd::{Solution, Stop};
+use crate::{Points, Real, Result, Run};
+
+/// Each level has one row in this many of the next.
+const THINNING: usize = 6;
+/// A sample keeps at least this many rows per cluster, and in all.
+const LEAST_PER_CLUSTER: usize = 64;
+const LEAST_ROWS: usize = 2048;
+/// One candidate in this many goes on to the next level.
+const SURVIVAL: usize = 3;
+/// Up to this many values, starts run side by side; beyond it their memory would add up.
+const PARALLEL_VALUES: usize = 1 << 22;
+/// Starts that are run before the worse ones are dropped.
+const STARTS_AT_ONCE: usize = 16;
+
+/// Size-bounded k-means on working rows.
+pub(crate) struct Starts<'a, T: Real> {
+    /// All rows first, then ever thinner samples.
+    levels: Vec<Level<'a, T>>,
+    init: Init,
+}
+
+impl<'a, T: Real> Starts<'a, T> {
+    /// The bounds must admit the rows, and given centres are in working coordinates.
+    pub fn new(
+        points: &'a Points<T>,
+        lower: &[usize],
+        upper: &[usize],
+        init: Init,
+        stop: Stop,
+    ) -> Self {
+        let all =
+            Level { points: points.view(), lower: lower.to_vec(), upper: upper.to_vec(), stop };
+        let least = LEAST_ROWS.max(LEAST_PER_CLUSTER * lower.len());
+        let mut levels = vec![all];
+        while let Some(last) = levels.last()
+            && !matches!(init, Init::Centres(_))
+            && last.can_thin(THINNING, least)
+        {
+            levels.push(last.thinned(THINNING));
+        }
+        Self { levels, init }
+    }
+
+    /// Good centres from start number `start`, for a descent under further constraints.
+    pub fn centres(&self, start: u64, run: &Run) -> Result<Points<'static, f64>> {
+        Ok(match &self.init {
+            Init::Centres(given) => given.clone(),
+            drawn => self.coarsest().explore(drawn, start, run)?.solution.centres,
+        })
+    }
+
+    /// The best partition from `starts` starts.
+    pub fn best(&self, starts: usize, run: &Run) -> Result<Solution> {
+        if let Init::Centres(given) = &self.init {
+            return self.levels[0].descend_from(given.clone(), run);
+        }
+        let (coarsest, mut candidates) = (self.coarsest(), Vec::new());
+        let kept =
+            if self.levels.len() == 1 { 1 } else { starts.div_ceil(SURVIVAL).min(STARTS_AT_ONCE) };
+        let at_once = Self::at_once(coarsest);
+        for first in (0..starts).step_by(at_once) {
+            run.report("Trying starts", first, starts)?;
+            let batch = (first..starts.min(first + at_once)).into_par_iter();
+            let batch = batch.map(|start| coarsest.explore(&self.init, start as u64, run));
+            candidates.extend(batch.collect::<Result<Vec<_>>>()?);
+            keep_best(&mut candidates, kept);
+        }
+        for (done, level) in self.levels.iter().rev().enumerate().skip(1) {
+            run.report("Refining on more rows", done, self.levels.len())?;
+            let mut refined = Vec::new();
+            for batch in candidates.chunks(Self::at_once(level)) {
+                let batch = batch.par_iter().map(|candidate| level.refine(candidate, run));
+                refined.extend(batch.collect::<Result<Vec<_>>>()?);
+                keep_best(&mut refined, candidates.len().div_ceil(SURVIVAL));
+            }
+            candidates = refined;
+        }
+        self.levels[0].finish(candidates.swap_remove(0), run)
+    }
+
+    fn coarsest(&self) -> &Level<'a, T> {
+        &self.levels[self.levels.len() - 1]
+    }
+
+    fn at_once(level: &Level<T>) -> usize {
+        if level.points.values().len() <= PARALLEL_VALUES { STARTS_AT_ONCE } else { 1 }
+    }
+}
+
+fn keep_best(candidates: &mut Vec<Candidate>, count: usize) {
+    candidates.sort_by(|a, b| a.solution.sse.total_cmp(&b.solution.sse));
+    candidates.truncate(count);
+}

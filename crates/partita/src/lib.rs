@@ -2,11 +2,17 @@
 
 mod error;
 mod lists;
+mod neighbors;
+mod partition;
 mod run;
+mod search;
+mod selection;
 mod union_find;
 
 pub mod assignment;
+pub mod cluster;
 pub mod constraints;
+pub mod criteria;
 pub mod kmeans;
 pub mod points;
 

@@ -1,15 +1,21 @@
 //! The data: a checked table of numbers, its metric, and the order that results rely on.
 
+mod axes;
 mod canonical;
 mod distance;
+mod distinct;
 mod metric;
+mod panel;
 mod real;
 
 use std::borrow::Cow;
 
+pub use axes::{PrincipalAxes, principal_axes};
 pub use canonical::{Canonical, Centring};
 pub use distance::squared_distance;
+pub(crate) use distinct::Distinct;
 pub use metric::Metric;
+pub(crate) use panel::{Panel, TILE, position_of_least};
 pub use real::Real;
 
 use crate::error::require;

@@ -1,0 +1,3 @@
+//! Choosing among the members of a front.
+
+pub(crate) mod control;

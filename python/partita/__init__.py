@@ -10,6 +10,7 @@ from partita._partita import __version__ as __version__
 # without importing scikit-learn.
 _MODULES: dict[str, str] = {
     # One line a name.
+    "KMeansConstrained": "_kmeans",
 }
 
 __all__ = ["InfeasibleError", "SearchBudgetError"]

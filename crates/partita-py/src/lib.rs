@@ -7,6 +7,7 @@ pub mod arrays;
 pub mod constraints;
 pub mod errors;
 pub mod job;
+pub mod kmeans;
 
 #[cfg(feature = "cli")]
 mod cli;
@@ -32,6 +33,7 @@ fn _partita(module: &Bound<'_, PyModule>) -> PyResult<()> {
     errors::register(module)?;
     module.add_class::<job::Job>()?;
     add_feature(module, "constraints", constraints::register)?;
+    add_feature(module, "kmeans", kmeans::register)?;
     #[cfg(feature = "cli")]
     add_feature(module, "cli", cli::register)?;
     Ok(())

@@ -145,9 +145,9 @@ impl Moves {
         let exits = &mut self.exits[place.cluster as usize];
         if let Some(index) = exits.members.iter().position(|&member| member == (item, slot)) {
             exits.members.swap_remove(index);
-            return;
         }
-        // Moves of items that have left are dropped only when they reach the top of a queue.
+        // Moves of items that have left are dropped only when they reach the top of a queue. Even a
+        // scanned member can have some there, from an earlier stay.
         let has_left = |top: &Move| {
             self.slots[self.items[top.item as usize].start + top.from as usize].held == 0
         };

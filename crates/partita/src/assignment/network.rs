@@ -137,7 +137,7 @@ impl<'a> Network<'a> {
                 for source in first..=self.sink() {
                     while self.excess[source] > 0 {
                         run.check()?;
-                        if !search.relieve(self, source) {
+                        if !search.relieve(self, source)? {
                             self.list_ways_out(search.reached(), self.excess[source], run)?;
                         }
                     }

@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::moves::Move;
 use super::network::Network;
+use crate::{Error, Result};
 
 /// Set on a node in the queue to mean that its cluster's sleeping rows are due.
 const WAKE: u32 = 1 << 31;
@@ -59,13 +60,13 @@ impl Search {
     }
 
     /// Passes on some of `source`'s excess by cheapest paths; false if there is no path.
-    pub fn relieve(&mut self, network: &mut Network, source: usize) -> bool {
+    pub fn relieve(&mut self, network: &mut Network, source: usize) -> Result<bool> {
         if source == network.sink() {
             self.wanted = usize::MAX;
         }
         let reach = self.explore(network, source);
         if self.targets.is_empty() {
-            return false;
+            return Ok(false);
         }
         for &node in &self.settled {
             network.prices[node as usize] -= (reach - self.distances[node as usize]).max(0.0);
@@ -76,9 +77,12 @@ impl Search {
             served += usize::from(self.push(network, source, target));
             while self.push(network, source, target) {}
         }
+        if served == 0 {
+            return Err(Error::Internal("the assignment found a path that carries nothing".into()));
+        }
         let through_heavy = !self.scanned_heavy.is_empty() && served == self.targets.len();
         self.wanted = if through_heavy && network.excess[source] > 0 { 2 * served } else { 1 };
-        true
+        Ok(true)
     }
 
     /// Finds the targets, and returns the distance of the last.

@@ -3,7 +3,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::UNASSIGNED;
-use super::centre_tree::CentreTree;
+use super::centre_tree::{CentreTree, Entries};
 use super::costs::{
     Batch, Choice, Costs, Offer, Quotes, Shortlists, choose_each, keep_cheapest, shortlist_each,
 };
@@ -81,8 +81,8 @@ struct PricedDistances<'a, T: Real> {
     offsets: Vec<[f32; BLOCK]>,
     /// Per centre: the part of a margin's error that does not depend on the row.
     slacks: Vec<f32>,
-    /// Per node of the tree: the highest price under it.
-    ceilings: Vec<f64>,
+    /// The highest prices in the parts of the tree.
+    ceilings: Vec<Vec<Entries>>,
 }
 
 impl<'a, T: Real> PricedDistances<'a, T> {
@@ -173,7 +173,7 @@ impl RankingSink<2> for Chooser<'_> {
             let slack = self.slacks.get(cluster as usize).unwrap_or(&f32::INFINITY);
             let error = 3.0 * self.relative_error * best[lane].abs() + slack;
             let margin = (second[lane] - best[lane]) * (1.0 - self.relative_error) - error;
-            *choice = Choice { cluster, margin };
+            *choice = Choice { cluster, margin: margin.min(f32::MAX) };
             if margin.is_nan() || margin <= 0.0 {
                 self.unsure.push(first + lane);
             }

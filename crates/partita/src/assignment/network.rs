@@ -10,8 +10,9 @@ use super::sleepers::Sleepers;
 use super::transport::Bounds;
 use crate::{Error, Result, Run};
 
-/// The fewest rows of a cluster that are woken at a time.
-const LEAST_BATCH: usize = 32;
+/// The fewest rows of a cluster that are woken at the start, and at a time after that.
+const FIRST_BATCH: usize = 4;
+const LEAST_BATCH: usize = 16;
 /// Clusters of up to this mean size have their members scanned, not queued.
 const SMALL_CLUSTER: usize = 16;
 /// Rows that one thread shortlists at a time.
@@ -82,7 +83,7 @@ pub(super) struct Network<'a> {
     /// Labels that met the bounds before, if any: listing them keeps the short lists feasible.
     earlier: &'a [u32],
     starting: Box<dyn Quotes + 'a>,
-    sleepers: Vec<Sleepers>,
+    sleepers: Sleepers<'a>,
     mean_size: usize,
     pub bounds: &'a Bounds,
     pub moves: Moves,
@@ -106,6 +107,7 @@ impl<'a> Network<'a> {
         let quotas = bounds.quotas(&supply.sizes, prices);
         let mut excess: Vec<i64> = supply.sizes.iter().zip(&quotas).map(|(a, b)| a - b).collect();
         excess.push(-excess.iter().sum::<i64>());
+        let imbalance = excess.iter().map(|&excess| excess.max(0) as usize).sum::<usize>();
         let mean_size = supply.sizes.iter().sum::<i64>() as usize / clusters;
         let scanned_members = if mean_size <= SMALL_CLUSTER { 3 * SMALL_CLUSTER } else { 0 };
         Self {
@@ -113,7 +115,11 @@ impl<'a> Network<'a> {
             supply,
             earlier,
             starting: costs.quotes(prices.to_vec()),
-            sleepers: Vec::new(),
+            sleepers: Sleepers::new(
+                supply.choices,
+                clusters,
+                FIRST_BATCH * clusters + 2 * imbalance,
+            ),
             mean_size,
             bounds,
             moves: Moves::new(clusters, scanned_members),
@@ -178,24 +184,26 @@ impl<'a> Network<'a> {
     /// How much further a cluster's price can fall before a sleeping row may want to leave.
     pub fn sleep_left(&self, cluster: usize) -> Option<f64> {
         let fall = self.starting.prices()[cluster] - self.prices[cluster];
-        self.sleepers[cluster].margin().map(|margin| (margin - fall).max(0.0))
+        self.sleepers.margin(cluster).map(|margin| (margin - fall).max(0.0))
     }
 
     /// Wakes more rows of a cluster.
     pub fn wake(&mut self, cluster: usize) {
-        let count = self.sleepers[cluster].woken().max(LEAST_BATCH);
-        let positions: Vec<u32> = self.sleepers[cluster].wake(count).collect();
+        let count = self.sleepers.woken(cluster).max(LEAST_BATCH);
+        self.sleepers.restock(cluster);
+        let positions: Vec<u32> = self.sleepers.wake(cluster, count).collect();
         let lists = self.shortlist(&*self.starting, &positions);
         self.admit(&positions, &lists);
     }
 
     fn wake_borders(&mut self, run: &Run) -> Result<()> {
-        let excess = &self.excess;
-        let first_batch = |cluster: usize| LEAST_BATCH.max(2 * excess[cluster].max(0) as usize);
-        self.sleepers = Sleepers::by_cluster(self.supply.choices, &self.supply.sizes, first_batch);
+        let clusters = self.sink();
+        let mean_gap = self.excess.iter().map(|excess| excess.abs()).sum::<i64>() / clusters as i64;
+        let least = if self.mean_size <= SMALL_CLUSTER { 2 * SMALL_CLUSTER } else { FIRST_BATCH };
         let mut positions = Vec::new();
-        for (cluster, sleepers) in self.sleepers.iter_mut().enumerate() {
-            positions.extend(sleepers.wake(first_batch(cluster)));
+        for (cluster, &excess) in self.excess[..clusters].iter().enumerate() {
+            let count = least + (mean_gap + 2 * excess.max(0)) as usize;
+            positions.extend(self.sleepers.wake(cluster, count));
         }
         let lists = self.shortlist_all(&*self.starting, &positions, run)?;
         for (positions, lists) in positions.chunks(SHORTLIST_TASK).zip(&lists) {

@@ -3,9 +3,10 @@
 use super::Init;
 use super::bisection::Bisection;
 use super::exchange::Exchange;
-use super::lloyd::{Solution, Stop, converge, converge_from};
+use super::lloyd::{Solution, Stop, converge, descend, lloyd};
+use super::momentum::Momentum;
 use super::seeding::{as_centres, plus_plus, random_rows};
-use super::sums::Sums;
+use super::sums::{Sums, squared_error};
 use super::swaps::{Start, match_sizes, perturb};
 use crate::assignment::{CentreAssigner, UNASSIGNED, systematic_sample};
 use crate::run::Random;
@@ -23,7 +24,7 @@ const EXCHANGE_ROUNDS: usize = 4;
 /// The clusters near a row that exchanges consider, its own included.
 const NEAR_CLUSTERS: usize = 4;
 /// What one start may spend on swaps, and the winner on converging fully, in multiplications.
-const SWAP_BUDGET: usize = 2_000_000_000;
+const SWAP_BUDGET: usize = 800_000_000;
 const FINISH_BUDGET: usize = 2_000_000_000;
 /// A row's share of an iteration beyond its distances, in the same unit.
 const ROW_OVERHEAD: usize = 4000;
@@ -67,7 +68,7 @@ impl<T: Real> Level<'_, T> {
     pub fn explore(&self, init: &Init, start: u64, run: &Run) -> Result<Candidate> {
         let (mut assigner, mut random) = (self.assigner(), run.random("k-means", start));
         let (centres, labels) = self.seed(init, start, &mut random, run)?;
-        let solution = converge_from(&self.points, &mut assigner, centres, labels, self.stop, run)?;
+        let solution = self.hasten(&mut assigner, centres, labels, self.stop, run)?;
         let mut best = self.exchange(&mut assigner, solution, self.stop, run)?;
         let clusters = self.lower.len();
         let brief = Stop { max_iter: TRIAL_ITERATIONS.min(self.stop.max_iter), ..self.stop };
@@ -82,6 +83,15 @@ impl<T: Real> Level<'_, T> {
             }
         }
         Ok(best)
+    }
+
+    /// The error of a start's first centres, before any descent.
+    pub fn preview(&self, init: &Init, start: u64, run: &Run) -> Result<f64> {
+        let (centres, labels) = self.seed(init, start, &mut run.random("k-means", start), run)?;
+        if labels[0] == UNASSIGNED {
+            return Ok(lloyd(&self.points, centres, 1, run)?.sse);
+        }
+        Ok(squared_error(&self.points, &labels, &centres))
     }
 
     /// Carries on from a candidate of a thinner level.
@@ -117,6 +127,17 @@ impl<T: Real> Level<'_, T> {
         self.points.rows().saturating_mul(self.lower.len() * self.points.columns() + ROW_OVERHEAD)
     }
 
+    fn hasten(
+        &self,
+        assigner: &mut CentreAssigner<T>,
+        centres: Points<'static, f64>,
+        labels: Vec<u32>,
+        stop: Stop,
+        run: &Run,
+    ) -> Result<Solution> {
+        descend(&self.points, assigner, centres, labels, stop, Momentum::new(), run)
+    }
+
     fn descend(
         &self,
         assigner: &mut CentreAssigner<T>,
@@ -125,7 +146,7 @@ impl<T: Real> Level<'_, T> {
         run: &Run,
     ) -> Result<Solution> {
         assigner.set_prices(&start.prices);
-        converge(&self.points, assigner, start.centres, stop, run)
+        self.hasten(assigner, start.centres, vec![UNASSIGNED; self.points.rows()], stop, run)
     }
 
     fn resume(
@@ -137,7 +158,7 @@ impl<T: Real> Level<'_, T> {
     ) -> Result<Candidate> {
         assigner.set_prices(&prices);
         let Solution { centres, labels, .. } = solution;
-        let solution = converge_from(&self.points, assigner, centres, labels, stop, run)?;
+        let solution = self.hasten(assigner, centres, labels, stop, run)?;
         self.exchange(assigner, solution, stop, run)
     }
 
@@ -151,13 +172,16 @@ impl<T: Real> Level<'_, T> {
     ) -> Result<Candidate> {
         let small = self.points.rows() <= MOST_EXCHANGE_SIZE * self.lower.len();
         for _ in 0..if small { EXCHANGE_ROUNDS } else { 0 } {
-            if solution.iterations >= self.stop.max_iter {
+            let spent = solution.iterations;
+            if spent >= stop.max_iter {
                 break;
             }
             let near = assigner.near_clusters(&solution.centres, NEAR_CLUSTERS, run)?;
             let exchange = Exchange::new(&self.points, self.bounds(), &mut solution);
             let Some(centres) = exchange.improve(&near, run)? else { break };
-            solution = converge_from(&self.points, assigner, centres, solution.labels, stop, run)?;
+            let rest = Stop { max_iter: stop.max_iter - spent, ..stop };
+            solution = self.hasten(assigner, centres, solution.labels, rest, run)?;
+            solution.iterations += spent;
         }
         Ok(Candidate { solution, prices: assigner.prices().to_vec() })
     }

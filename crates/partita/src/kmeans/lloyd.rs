@@ -1,5 +1,6 @@
 //! Lloyd's iteration around any way of assigning rows to centres.
 
+use super::momentum::Momentum;
 use super::sums::{Sums, gap, squared_error};
 use crate::assignment::{CentreAssigner, UNASSIGNED};
 use crate::points::squared_distance;
@@ -63,9 +64,22 @@ pub(crate) fn converge<T: Real>(
 pub(crate) fn converge_from<T: Real>(
     points: &Points<T>,
     assigner: &mut dyn Assigner,
+    centres: Points<'static, f64>,
+    labels: Vec<u32>,
+    stop: Stop,
+    run: &Run,
+) -> Result<Solution> {
+    descend(points, assigner, centres, labels, stop, Momentum::none(), run)
+}
+
+/// [`converge_from`], with the centres carried past the means by `momentum`.
+pub(super) fn descend<T: Real>(
+    points: &Points<T>,
+    assigner: &mut dyn Assigner,
     mut centres: Points<'static, f64>,
     mut labels: Vec<u32>,
     stop: Stop,
+    mut momentum: Momentum,
     run: &Run,
 ) -> Result<Solution> {
     let (clusters, columns) = (centres.rows(), centres.columns());
@@ -91,7 +105,8 @@ pub(crate) fn converge_from<T: Real>(
         if moved > 0 {
             reseed_empty(points, &labels, &sums.sizes, &mut means);
         }
-        let still = moved == 0 || squared_distance(&means, centres.values()) <= stop.tolerance;
+        let still = (moved == 0 && momentum.is_resting())
+            || squared_distance(&means, centres.values()) <= stop.tolerance;
         if still || iterations >= stop.max_iter {
             if !recount {
                 sums = Sums::of(points, &labels, clusters);
@@ -100,7 +115,7 @@ pub(crate) fn converge_from<T: Real>(
             let sse = squared_error(points, &labels, &centres);
             return Ok(Solution { labels, centres, sse, iterations });
         }
-        centres = Points::trusted(means, columns);
+        centres = Points::trusted(momentum.next(&centres, means, &sums.sizes), columns);
     }
 }
 

@@ -16,6 +16,7 @@ mod centres;
 mod exchange;
 mod level;
 mod lloyd;
+mod momentum;
 mod seeding;
 mod starts;
 mod sums;

@@ -16,6 +16,7 @@ const LEAST_ROWS: usize = 2048;
 const SURVIVAL: usize = 3;
 /// Up to this many values, starts run side by side; beyond it their memory would add up.
 const PARALLEL_VALUES: usize = 1 << 22;
+const MANY_CLUSTERS: usize = 256;
 /// Starts that are run before the worse ones are dropped.
 const STARTS_AT_ONCE: usize = 16;
 
@@ -62,13 +63,12 @@ impl<'a, T: Real> Starts<'a, T> {
             return self.levels[0].descend_from(given.clone(), run);
         }
         let (coarsest, mut candidates) = (self.coarsest(), Vec::new());
-        let kept =
-            if self.levels.len() == 1 { 1 } else { starts.div_ceil(SURVIVAL).min(STARTS_AT_ONCE) };
+        let starts = self.worth_running(starts, run)?;
+        let kept = starts.len().div_ceil(SURVIVAL).min(STARTS_AT_ONCE);
         let at_once = Self::at_once(coarsest);
-        for first in (0..starts).step_by(at_once) {
-            run.report("Trying starts", first, starts)?;
-            let batch = (first..starts.min(first + at_once)).into_par_iter();
-            let batch = batch.map(|start| coarsest.explore(&self.init, start as u64, run));
+        for (index, batch) in starts.chunks(at_once).enumerate() {
+            run.report("Trying starts", index * at_once, starts.len())?;
+            let batch = batch.par_iter().map(|&start| coarsest.explore(&self.init, start, run));
             candidates.extend(batch.collect::<Result<Vec<_>>>()?);
             keep_best(&mut candidates, kept);
         }
@@ -83,6 +83,23 @@ impl<'a, T: Real> Starts<'a, T> {
             candidates = refined;
         }
         self.levels[0].finish(candidates.swap_remove(0), run)
+    }
+
+    /// Among very many clusters luck evens out, so only the most promising start is followed.
+    fn worth_running(&self, starts: usize, run: &Run) -> Result<Vec<u64>> {
+        let level = self.coarsest();
+        if starts == 1 || level.lower.len() <= MANY_CLUSTERS || level.points.rows() <= LEAST_ROWS {
+            return Ok((0..starts as u64).collect());
+        }
+        let mut best = (f64::INFINITY, 0);
+        for start in 0..starts {
+            run.report("Seeding", start, starts)?;
+            let error = level.preview(&self.init, start as u64, run)?;
+            if error < best.0 {
+                best = (error, start as u64);
+            }
+        }
+        Ok(vec![best.1])
     }
 
     fn coarsest(&self) -> &Level<'a, T> {

@@ -11,6 +11,11 @@ from partita._partita import __version__ as __version__
 _MODULES: dict[str, str] = {
     # One line a name.
     "KMeansConstrained": "_kmeans",
+    "Resized": "_resize",
+    "resize": "_resize",
+    "resize_details": "_resize",
+    "TradeoffPoint": "_tradeoff",
+    "tradeoff": "_tradeoff",
 }
 
 __all__ = ["InfeasibleError", "SearchBudgetError"]

@@ -2,3 +2,8 @@ from partita._kmeans import KMeansConstrained as KMeansConstrained
 from partita._partita import InfeasibleError as InfeasibleError
 from partita._partita import SearchBudgetError as SearchBudgetError
 from partita._partita import __version__ as __version__
+from partita._resize import Resized as Resized
+from partita._resize import resize as resize
+from partita._resize import resize_details as resize_details
+from partita._tradeoff import TradeoffPoint as TradeoffPoint
+from partita._tradeoff import tradeoff as tradeoff

@@ -8,6 +8,8 @@ pub mod constraints;
 pub mod errors;
 pub mod job;
 pub mod kmeans;
+mod resize;
+mod tradeoff;
 
 #[cfg(feature = "cli")]
 mod cli;
@@ -34,6 +36,8 @@ fn _partita(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<job::Job>()?;
     add_feature(module, "constraints", constraints::register)?;
     add_feature(module, "kmeans", kmeans::register)?;
+    add_feature(module, "resize", resize::register)?;
+    add_feature(module, "tradeoff", tradeoff::register)?;
     #[cfg(feature = "cli")]
     add_feature(module, "cli", cli::register)?;
     Ok(())

@@ -1,9 +1,11 @@
 //! Multiobjective clustering, and clustering under constraints on sizes, links and loads.
 
+mod colouring;
 mod error;
 mod lists;
 mod neighbors;
 mod partition;
+mod rules;
 mod run;
 mod search;
 mod selection;
@@ -15,6 +17,8 @@ pub mod constraints;
 pub mod criteria;
 pub mod kmeans;
 pub mod points;
+pub mod resize;
+pub mod tradeoff;
 
 pub use constraints::Constraints;
 pub use error::{Error, Result};

@@ -18,10 +18,12 @@ mod sleepers;
 mod tests;
 mod tiles;
 mod transport;
+mod weighted;
 
 pub(crate) use centre_assigner::CentreAssigner;
 pub use costs::Offer;
 pub(crate) use transport::systematic_sample;
+pub(crate) use weighted::solve_weighted;
 
 use crate::error::require;
 use crate::{Error, Result, Run};

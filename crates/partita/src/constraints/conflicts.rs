@@ -34,14 +34,17 @@ impl Conflicts {
         sets.flat_map(|&set| self.sets.get(set as usize)).copied().filter(move |&at| at != item)
     }
 
+    /// The number of [`Self::rivals`].
+    pub fn degree(&self, item: u32) -> usize {
+        let sets = self.sets_of.get(item as usize).iter();
+        sets.map(|&set| self.sets.get(set as usize).len() - 1).sum()
+    }
+
     /// Many items that all conflict with each other: the largest set, or a greedy clique.
-    pub(super) fn large_clique(&self) -> Vec<u32> {
+    pub fn large_clique(&self) -> Vec<u32> {
         let mut best = self.sets.iter().max_by_key(|set| set.len()).unwrap_or(&[]).to_vec();
-        let degree = |item: u32| -> usize {
-            let sets = self.sets_of.get(item as usize).iter();
-            sets.map(|&set| self.sets.get(set as usize).len() - 1).sum()
-        };
-        let degrees: Vec<usize> = (0..self.sets_of.len() as u32).map(degree).collect();
+        let degrees: Vec<usize> =
+            (0..self.sets_of.len() as u32).map(|item| self.degree(item)).collect();
         let mut starts: Vec<u32> = (0..degrees.len() as u32)
             .filter(|&item| degrees[item as usize] >= best.len().max(1))
             .collect();

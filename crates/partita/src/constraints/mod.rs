@@ -28,6 +28,7 @@ mod sizes;
 mod tests;
 
 pub use checked::Checked;
+pub(crate) use items::{FREE, Items};
 pub use links::{Group, Links, MAX_LINKS};
 pub use loads::{Load, MAX_LOADS};
 pub use names::Names;

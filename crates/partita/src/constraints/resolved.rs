@@ -105,6 +105,11 @@ impl Resolved {
         Self { checked: self.checked.in_working_order(canonical), ..self.clone() }
     }
 
+    /// The same bounds on rows taken in this order of the caller's rows.
+    pub(crate) fn reordered(&self, order: &[u32]) -> Self {
+        Self { checked: self.checked.reordered(order), ..self.clone() }
+    }
+
     /// The contracted rows, when there are rules.
     pub(crate) fn items(&self) -> Option<&Items> {
         self.checked.rules.as_ref().map(|rules| &rules.items)
@@ -124,6 +129,30 @@ impl Resolved {
             }
             _ => (self.min_sizes[cluster] as i64, self.max_sizes[cluster] as i64),
         }
+    }
+
+    /// The kinds of constraint in force, as a phrase.
+    pub(crate) fn kinds(&self) -> String {
+        let source = &self.checked.source;
+        let sized = |(&min, &max): (&usize, &usize)| min > 0 || max < self.rows();
+        let kinds = [
+            (self.min_sizes.iter().zip(&self.max_sizes).any(sized), "the sizes"),
+            (!source.must_link.is_empty(), "the must-links"),
+            (!source.cannot_link.is_empty(), "the cannot-links"),
+            (!source.pinned.is_empty(), "the pins"),
+        ];
+        let named = kinds.into_iter().filter(|kind| kind.0).map(|kind| kind.1.to_string());
+        let loads = source.loads.iter().map(|load| format!("the bounds on {}", load.name));
+        named.chain(loads).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The first row of each of these items, in the caller's words.
+    pub(crate) fn describe_items(&self, which: &[u32]) -> String {
+        let first_row =
+            |&item: &u32| self.items().map_or(item, |items| items.first_input_row(item));
+        let mut rows: Vec<u32> = which.iter().map(first_row).collect();
+        rows.sort_unstable();
+        self.checked.source.names.of_rows(&rows, ", ")
     }
 
     /// Whether these labels, one per row, meet every constraint.

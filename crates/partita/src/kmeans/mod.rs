@@ -17,9 +17,10 @@ mod exchange;
 mod level;
 mod lloyd;
 mod momentum;
+mod ruled;
 mod seeding;
 mod starts;
-mod sums;
+pub(crate) mod sums;
 mod swaps;
 #[cfg(test)]
 mod tests;
@@ -157,9 +158,12 @@ pub fn kmeans<T: Real>(
             drawn => drawn.clone(),
         };
         let stop = Stop::new(&canonical.points, options.max_iter, options.tol);
-        let (lower, upper) = (working.min_sizes(), working.max_sizes());
-        let starts = Starts::new(&canonical.points, lower, upper, init, stop);
-        let best = starts.best(options.n_init, run)?;
+        let best = if working.has_rules() {
+            ruled::fit(&canonical.points, &working, &init, options.n_init, stop, run)?
+        } else {
+            let (lower, upper) = (working.min_sizes(), working.max_sizes());
+            Starts::new(&canonical.points, lower, upper, init, stop).best(options.n_init, run)?
+        };
 
         let labels = canonical.to_input_order(&best.labels);
         resolved.verify(&labels)?;

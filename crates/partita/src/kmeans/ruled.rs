@@ -1,0 +1,204 @@
+//! k-means under links, pins and loads.
+//!
+//! Moving every must-linked row to its group's mean changes no comparison between clusters, so
+//! the search over starts runs on such rows, under sizes alone. Descents under all rules follow.
+
+use pulp::Arch;
+use rayon::prelude::*;
+
+use super::lloyd::{Assigner, Solution, Stop, converge, converge_from};
+use super::sums::Sums;
+use super::{Init, Starts};
+use crate::assignment::{self, CentreAssigner, Offer, UNASSIGNED};
+use crate::constraints::{FREE, Resolved};
+use crate::points::squared_distance;
+use crate::rules::{Problem, Solver};
+use crate::{Error, Points, Real, Result, Run};
+
+/// All descents under rules together cover about this many items; there is always one.
+const ITEMS_IN_ALL_DESCENTS: usize = 60_000;
+/// Iterations without a new least error after which rounding is all that still moves.
+const PATIENCE: usize = 3;
+
+/// The best partition from `starts` starts; with no cluster empty, unless the rules demand it.
+pub(super) fn fit<T: Real>(
+    points: &Points<T>,
+    resolved: &Resolved,
+    init: &Init,
+    starts: usize,
+    stop: Stop,
+    run: &Run,
+) -> Result<Solution> {
+    let best = |resolved: &Resolved| Ruled::new(points, resolved, stop)?.best(init, starts, run);
+    let solution = best(resolved)?;
+    let mut used = vec![false; resolved.clusters()];
+    solution.labels.iter().for_each(|&label| used[label as usize] = true);
+    if !used.contains(&false) {
+        return Ok(solution);
+    }
+    match resolved.non_empty().and_then(|filled| best(&filled)) {
+        Err(Error::Infeasible(_) | Error::NotFound(_)) => Ok(solution),
+        filled => filled,
+    }
+}
+
+struct Ruled<'a, T: Real> {
+    points: &'a Points<'a, T>,
+    problem: Problem<'a>,
+    /// The mean of each item.
+    means: Points<'static, f64>,
+    stop: Stop,
+}
+
+impl<'a, T: Real> Ruled<'a, T> {
+    fn new(points: &'a Points<T>, resolved: &'a Resolved, stop: Stop) -> Result<Self> {
+        let problem =
+            Problem::new(resolved).ok_or_else(|| Error::Internal("there are no rules".into()))?;
+        let (items, columns) = (problem.items, points.columns());
+        let unused = Points::trusted(vec![0.0; items.len() * columns], columns);
+        let means = Sums::of(points, &items.of_row, items.len()).means(&unused);
+        Ok(Self { points, problem, means: Points::trusted(means, columns), stop })
+    }
+
+    fn best(&self, init: &Init, starts: usize, run: &Run) -> Result<Solution> {
+        let items = self.problem.items;
+        let at_means = items.rows.iter().zip(self.means.iter()).flat_map(|(rows, mean)| {
+            rows.iter().flat_map(move |_| mean.iter().map(|&value| T::from_f64(value)))
+        });
+        let gathered = Points::trusted(at_means.collect::<Vec<T>>(), self.points.columns());
+        let (lower, upper) = self.problem.likely_sizes();
+        let search = Starts::new(&gathered, &lower, &upper, init.clone(), self.stop);
+        let given = matches!(init, Init::Centres(_));
+        let descents =
+            if given { 1 } else { (ITEMS_IN_ALL_DESCENTS / items.len()).clamp(1, starts) };
+        let descend = |start: usize| {
+            run.report("Meeting the rules", start, descents)?;
+            let centres = match start {
+                0 if !given => self.numbered_by_pins(search.best(starts, run)?.centres, run)?,
+                _ if !given => self.numbered_by_pins(search.centres(start as u64, run)?, run)?,
+                _ => search.centres(0, run)?,
+            };
+            let mut solver = Solver::new(&self.problem);
+            if self.problem.bounds_only_sizes() {
+                let mut sized = CentreAssigner::new(&gathered, &lower, &upper);
+                sized.assign(&centres, &mut vec![UNASSIGNED; gathered.rows()], run)?;
+                solver.set_size_prices(sized.prices());
+            }
+            self.descend(solver, centres, run)
+        };
+        // The first start alone shows that the rules cannot be met, if so.
+        let first = descend(0)?;
+        let better = |a: Solution, b: Solution| if b.sse < a.sse { b } else { a };
+        let others = (1..descents).into_par_iter().filter_map(|start| match descend(start) {
+            Err(Error::NotFound(_)) => None,
+            other => Some(other),
+        });
+        Ok(match others.try_reduce_with(|a, b| Ok(better(a, b))) {
+            Some(other) => better(first, other?),
+            None => first,
+        })
+    }
+
+    fn descend(
+        &self,
+        solver: Solver,
+        centres: Points<'static, f64>,
+        run: &Run,
+    ) -> Result<Solution> {
+        let labels = vec![UNASSIGNED; self.problem.items.len()];
+        let mut assigner = RuleAssigner {
+            ruled: self,
+            solver,
+            labels,
+            strict: false,
+            least: f64::INFINITY,
+            stalled: 0,
+        };
+        let loose = converge(self.points, &mut assigner, centres, self.stop, run)?;
+        assigner.strict = true;
+        let strict =
+            converge_from(self.points, &mut assigner, loose.centres, loose.labels, self.stop, run)?;
+        let iterations = (loose.iterations + strict.iterations).min(self.stop.max_iter);
+        Ok(Solution { iterations, ..strict })
+    }
+
+    /// Renumbers centres among clusters with the same bounds, so that each is near its pins.
+    fn numbered_by_pins(
+        &self,
+        centres: Points<'static, f64>,
+        run: &Run,
+    ) -> Result<Points<'static, f64>> {
+        let (problem, clusters) = (&self.problem, centres.rows());
+        let mut pinned = vec![Vec::new(); clusters];
+        for (item, &pin) in problem.items.pins.iter().enumerate().filter(|&(_, &pin)| pin != FREE) {
+            pinned[pin as usize].push(item);
+        }
+        if pinned.iter().all(Vec::is_empty) {
+            return Ok(centres);
+        }
+        let offers = |cluster: usize, list: &mut Vec<Offer>| {
+            let cost = |centre: &[f64], item: usize| {
+                problem.items.weights_of(item)[0] as f64
+                    * squared_distance(self.means.row(item), centre)
+            };
+            let alike = (0..clusters).filter(|&other| problem.resolved.alike(cluster, other));
+            list.extend(alike.map(|other| Offer {
+                cluster: other as u32,
+                cost: pinned[cluster].iter().map(|&item| cost(centres.row(other), item)).sum(),
+            }));
+        };
+        let ones = vec![1; clusters];
+        Ok(centres.select(&assignment::solve(clusters, offers, &ones, &ones, None, run)?.labels))
+    }
+}
+
+/// Rounds the relaxation while the centres travel, and meets every rule once it is `strict`.
+struct RuleAssigner<'a, T: Real> {
+    ruled: &'a Ruled<'a, T>,
+    solver: Solver<'a>,
+    labels: Vec<u32>,
+    strict: bool,
+    least: f64,
+    stalled: usize,
+}
+
+impl<T: Real> Assigner for RuleAssigner<'_, T> {
+    fn assign(&mut self, centres: &Points<f64>, labels: &mut [u32], run: &Run) -> Result<()> {
+        let Ruled { problem, means, .. } = self.ruled;
+        let size = |item: usize| problem.items.weights_of(item)[0] as f64;
+        let by_column: Vec<f64> =
+            (0..centres.columns()).flat_map(|at| centres.iter().map(move |row| row[at])).collect();
+        let arch = Arch::new();
+        let costs = |item: usize, out: &mut [f64]| {
+            arch.dispatch(
+                #[inline(always)]
+                || scaled_distances(means.row(item), size(item), &by_column, out),
+            );
+        };
+        if self.strict {
+            self.solver.settle(&costs, &mut self.labels, run)?;
+        } else if self.stalled < PATIENCE {
+            self.solver.relax(&costs, &mut self.labels, run)?;
+            let error = |(item, &label): (usize, &u32)| {
+                size(item) * squared_distance(means.row(item), centres.row(label as usize))
+            };
+            let error: f64 = self.labels.iter().enumerate().map(error).sum();
+            self.stalled = if error < self.least { 0 } else { self.stalled + 1 };
+            self.least = self.least.min(error);
+        }
+        labels.copy_from_slice(&problem.row_labels(&self.labels));
+        Ok(())
+    }
+}
+
+/// `size` times the squared distance from `mean` to each centre; the centres come column by column.
+#[inline(always)]
+fn scaled_distances(mean: &[f64], size: f64, by_column: &[f64], out: &mut [f64]) {
+    out.fill(0.0);
+    for (value, column) in mean.iter().zip(by_column.chunks_exact(out.len())) {
+        out.iter_mut()
+            .zip(column)
+            .for_each(|(out, centre)| *out += (value - centre) * (value - centre));
+    }
+    out.iter_mut().for_each(|out| *out *= size);
+}

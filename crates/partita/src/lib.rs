@@ -2,6 +2,7 @@
 
 mod colouring;
 mod error;
+mod exact;
 mod lists;
 mod neighbors;
 mod partition;
@@ -15,12 +16,15 @@ pub mod assignment;
 pub mod cluster;
 pub mod constraints;
 pub mod criteria;
+pub mod generate;
 pub mod kmeans;
 pub mod points;
 pub mod resize;
+pub mod study;
 pub mod tradeoff;
 
 pub use constraints::Constraints;
 pub use error::{Error, Result};
+pub use exact::MAX_EXACT_ROWS;
 pub use points::{Metric, Points, Real};
 pub use run::{Progress, Run};

@@ -16,6 +16,7 @@ pub mod assignment;
 pub mod cluster;
 pub mod constraints;
 pub mod criteria;
+pub mod distributed;
 pub mod generate;
 pub mod kmeans;
 pub mod points;

@@ -20,7 +20,7 @@ impl Offer {
 
 /// A row's cheapest cluster, and a lower bound on how much dearer any other is.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Choice {
+pub(crate) struct Choice {
     pub cluster: u32,
     pub margin: f32,
 }

@@ -12,6 +12,7 @@ mod distances;
 mod kernel;
 mod moves;
 mod network;
+mod partial;
 mod paths;
 mod sleepers;
 #[cfg(test)]
@@ -21,8 +22,11 @@ mod transport;
 mod weighted;
 
 pub(crate) use centre_assigner::CentreAssigner;
+pub(crate) use costs::Choice;
 pub use costs::Offer;
-pub(crate) use transport::systematic_sample;
+pub(crate) use network::Share;
+pub(crate) use partial::{Delegates, cheapest_centres};
+pub(crate) use transport::{sample_pick, systematic_sample};
 pub(crate) use weighted::solve_weighted;
 
 use crate::error::require;

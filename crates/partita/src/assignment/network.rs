@@ -51,7 +51,7 @@ impl<'a> Supply<'a> {
 
 /// The part of a weighted row that one cluster gets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Share {
+pub(crate) struct Share {
     pub row: u32,
     pub cluster: u32,
     pub amount: u32,

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::UNASSIGNED;
 use super::costs::{Batch, Choice, Costs, Quotes, ROWS_PER_TASK, round_down};
 use super::network::{Network, Share, Supply};
+use crate::partition::scramble;
 use crate::{Error, Result, Run};
 
 /// A sample is thinned until about this many of its rows must move for each cluster.
@@ -203,10 +204,7 @@ pub(crate) fn systematic_sample(
     weights: Option<&[u32]>,
     stride: usize,
 ) -> (Vec<u32>, Vec<u32>) {
-    // The place within each run varies, or a period in the rows could line up with the stride.
-    let picks = (0..).map(|run: usize| {
-        run * stride + ((run as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize % stride
-    });
+    let picks = (0..).map(|run| sample_pick(run, stride));
     let Some(weights) = weights else {
         return picks.take_while(|&row| row < rows).map(|row| (row as u32, 1)).unzip();
     };
@@ -216,4 +214,10 @@ pub(crate) fn systematic_sample(
         (row, std::iter::from_fn(|| picks.next_if(|&pick| pick < end)).count() as u32)
     });
     weighted.filter(|&(_, weight)| weight > 0).unzip()
+}
+
+/// The row that a systematic sample takes from one run of `stride` rows. Its place varies, or a
+/// period in the rows could line up with the stride.
+pub(crate) fn sample_pick(run: usize, stride: usize) -> usize {
+    run * stride + (scramble(run as u64) % stride as u64) as usize
 }

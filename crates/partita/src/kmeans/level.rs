@@ -53,9 +53,8 @@ impl<T: Real> Level<'_, T> {
 
     pub fn thinned(&self, stride: usize) -> Level<'static, T> {
         let points = self.points.select(&systematic_sample(self.points.rows(), None, stride).0);
-        let (kept, all) = (points.rows(), self.points.rows());
-        let lower = self.lower.iter().map(|lower| lower * kept / all).collect();
-        let upper = self.upper.iter().map(|upper| (upper * kept).div_ceil(all)).collect();
+        let (lower, upper) =
+            scale_bounds(&self.lower, &self.upper, points.rows(), self.points.rows());
         Level { points, lower, upper, stop: self.stop }
     }
 
@@ -220,4 +219,15 @@ impl<T: Real> Level<'_, T> {
         let natural = converge(points, &mut relaxed, centres, stop, run)?;
         Ok((match_sizes(&natural, lower, upper), vec![UNASSIGNED; rows]))
     }
+}
+
+/// Bounds for `kept` out of `all` rows, rounded outwards so that they admit them.
+pub(crate) fn scale_bounds(
+    lower: &[usize],
+    upper: &[usize],
+    kept: usize,
+    all: usize,
+) -> (Vec<usize>, Vec<usize>) {
+    let lower = lower.iter().map(|lower| lower * kept / all).collect();
+    (lower, upper.iter().map(|&upper| (upper.min(all) * kept).div_ceil(all)).collect())
 }

@@ -132,7 +132,12 @@ pub(crate) fn lloyd<T: Real>(
 }
 
 /// Moves the centres of empty clusters to the rows that are served worst.
-fn reseed_empty<T: Real>(points: &Points<T>, labels: &[u32], sizes: &[i64], means: &mut [f64]) {
+pub(crate) fn reseed_empty<T: Real>(
+    points: &Points<T>,
+    labels: &[u32],
+    sizes: &[i64],
+    means: &mut [f64],
+) {
     let empty: Vec<usize> = (0..sizes.len()).filter(|&cluster| sizes[cluster] == 0).collect();
     if empty.is_empty() {
         return;

@@ -26,9 +26,13 @@ mod swaps;
 mod tests;
 
 pub use centres::Centres;
+pub(crate) use level::scale_bounds;
+pub(crate) use lloyd::reseed_empty;
 pub(crate) use lloyd::{Assigner, Solution, Stop, converge, lloyd};
+pub(crate) use momentum::Momentum;
 pub(crate) use seeding::plus_plus;
 pub(crate) use starts::Starts;
+pub(crate) use sums::{Sums, gap, squared_error};
 
 use crate::error::require;
 use crate::points::{Canonical, Centring};

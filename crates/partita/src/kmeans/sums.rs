@@ -1,6 +1,7 @@
 //! The totals of each cluster, added up in an order that does not depend on the threads.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::{Points, Real};
 
@@ -10,7 +11,7 @@ const LEAST_TASK: usize = 8192;
 const MOST_TASKS: usize = 32;
 
 /// The size of each cluster and the sum of its rows.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sums {
     columns: usize,
     pub sizes: Vec<i64>,

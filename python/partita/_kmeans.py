@@ -106,16 +106,13 @@ class KMeansBase(ClusterMixin, BaseEstimator):
             return self._embedded
         return _table(self.cluster_centers_, "cluster_centers_")
 
-    def _batch_constraints(
-        self, size_min: SizeBound, size_max: SizeBound, rows: int
-    ) -> Constraints:
+    def _batch_sizes(self, size_min: SizeBound, size_max: SizeBound) -> dict[str, Any]:
         keep_min, keep_max = (isinstance(b, str) and b == "init" for b in (size_min, size_max))
-        return make_constraints(
-            rows=rows,
-            sizes=self.sizes if keep_min and keep_max else None,
-            size_min=self.size_min if keep_min else size_min,
-            size_max=self.size_max if keep_max else size_max,
-        )
+        return {
+            "sizes": self.sizes if keep_min and keep_max else None,
+            "size_min": self.size_min if keep_min else size_min,
+            "size_max": self.size_max if keep_max else size_max,
+        }
 
     def _job(self, random_state: RandomState = 0) -> Job:
         return make_job(random_state, self.n_jobs, self.verbose)
@@ -206,7 +203,7 @@ class KMeansConstrained(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KMean
         `sizes` apply only while both are `"init"`. Links, pins and loads never do.
         """
         centres, points = self._centres(), check_points(X, self, reset=False)
-        constraints = self._batch_constraints(size_min, size_max, len(points))
+        constraints = make_constraints(**self._batch_sizes(size_min, size_max))
         with batch_advice():
             return kmeans.assign(points, centres, self.metric, constraints, self._job())
 

@@ -88,10 +88,11 @@ fn assign<'py>(
     x: Matrix<'py>,
     embedded: PyReadonlyArray2<'py, f64>,
     metric: &str,
-    constraints: &Constraints,
+    constraints: Option<&Constraints>,
     job: &Job,
 ) -> PyResult<Bound<'py, PyArray1<i32>>> {
-    let (centres, sizes) = (centres(&embedded, metric)?, &constraints.0.sizes);
+    let centres = centres(&embedded, metric)?;
+    let sizes = &constraints.map(|given| given.0.sizes.clone()).unwrap_or_default();
     let labels = with_points!(x, |points| job.run(py, |run| centres.assign(&points, sizes, run)))?;
     Ok(label_array(py, labels))
 }

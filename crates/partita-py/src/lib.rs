@@ -5,6 +5,7 @@
 
 pub mod arrays;
 pub mod constraints;
+pub mod distributed;
 pub mod errors;
 pub mod job;
 pub mod kmeans;
@@ -35,6 +36,7 @@ fn _partita(module: &Bound<'_, PyModule>) -> PyResult<()> {
     errors::register(module)?;
     module.add_class::<job::Job>()?;
     add_feature(module, "constraints", constraints::register)?;
+    add_feature(module, "distributed", distributed::register)?;
     add_feature(module, "kmeans", kmeans::register)?;
     add_feature(module, "resize", resize::register)?;
     add_feature(module, "tradeoff", tradeoff::register)?;

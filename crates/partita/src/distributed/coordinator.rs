@@ -12,7 +12,9 @@ use crate::points::{Canonical, Centring, squared_distance};
 use crate::{Constraints, Error, Points, Real, Result, Run};
 
 /// The delegates of one pass: this many, or this many per cluster.
-const BUDGET: [usize; 2] = [32_768, 64];
+const BUDGET: [usize; 2] = [8192, 32];
+/// Passes at the final centres, which must be exact, have this many times more.
+const FINAL_BUDGET: usize = 4;
 /// Passes that correct the prices at the final centres before any feasible answer will do.
 const PATIENCE: usize = 4;
 /// Borders that are watched, per cluster.
@@ -142,6 +144,9 @@ impl Coordinator {
                         return Ok(Some(outcome));
                     }
                     self.pass.budget *= 2;
+                }
+                if self.corrections == 1 {
+                    self.pass.budget *= FINAL_BUDGET;
                 }
             }
             self.watch(summary, &moves);

@@ -1,11 +1,12 @@
 //! What a worker does with one block in one pass.
 
+use pulp::Arch;
 use serde::{Deserialize, Serialize};
 
 use super::summary::{Delegate, Summary};
 use crate::assignment::{Choice, cheapest_centres};
 use crate::error::require;
-use crate::kmeans::{Sums, gap, squared_error};
+use crate::kmeans::{Sums, gap};
 use crate::partition::scramble;
 use crate::{Metric, Points, Real, Result, Run};
 
@@ -13,7 +14,7 @@ use crate::{Metric, Points, Real, Result, Run};
 const INTERPOLATED: usize = 8;
 /// A block may send this many times its share of the budget, and a few rows more.
 const SHARE_SLACK: usize = 2;
-const LEAST_QUOTA: usize = 256;
+const LEAST_QUOTA: usize = 128;
 
 /// Centres and prices to try on every block.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -63,15 +64,18 @@ impl Pass {
             self.with_working(block, |points| {
                 let centres = self.centres();
                 let choices = cheapest_centres(points, &centres, &self.prices, run)?;
-                let labels: Vec<u32> = choices.iter().map(|choice| choice.cluster).collect();
                 let (delegates, values) = self.delegates(points, &choices, first);
-                Ok(Summary {
-                    sums: Sums::of(points, &labels, centres.rows()),
-                    error: squared_error(points, &labels, &centres),
-                    budget: self.budget,
-                    delegates,
-                    values,
-                })
+                let (mut sums, mut error) = (Sums::empty(centres.rows(), centres.columns()), 0.0);
+                Arch::new().dispatch(
+                    #[inline(always)]
+                    || {
+                        for (row, choice) in points.iter().zip(&choices) {
+                            sums.add(choice.cluster, row, 1);
+                            error += gap(row, centres.row(choice.cluster as usize));
+                        }
+                    },
+                );
+                Ok(Summary { sums, error, budget: self.budget, delegates, values })
             })
         })
     }
@@ -141,6 +145,7 @@ impl Pass {
 }
 
 /// How many of the ascending `margins` are no greater than the one of this rank, smoothed.
+#[inline]
 fn place(margins: &[f32], rank: usize) -> f32 {
     let count = INTERPOLATED.min(margins.len());
     if rank < count && margins[count - 1] > 0.0 {
@@ -149,10 +154,12 @@ fn place(margins: &[f32], rank: usize) -> f32 {
     (rank + 1) as f32
 }
 
+#[inline]
 fn key(margin: f32, row: u32) -> u64 {
     u64::from(margin.to_bits()) << 32 | u64::from(row)
 }
 
+#[inline]
 fn margin_of(key: u64) -> f32 {
     f32::from_bits((key >> 32) as u32)
 }
@@ -165,7 +172,9 @@ struct Ranked<'a, T: Real> {
 
 impl<'a, T: Real> Ranked<'a, T> {
     fn new(points: &'a Points<T>, choices: &[Choice], clusters: usize) -> Self {
-        let mut keys = vec![Vec::new(); clusters];
+        let mut sizes = vec![0; clusters];
+        choices.iter().for_each(|choice| sizes[choice.cluster as usize] += 1);
+        let mut keys: Vec<Vec<u64>> = sizes.into_iter().map(Vec::with_capacity).collect();
         for (row, choice) in (0..).zip(choices) {
             keys[choice.cluster as usize].push(key(choice.margin, row));
         }

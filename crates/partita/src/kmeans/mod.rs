@@ -32,7 +32,9 @@ pub(crate) use lloyd::{Assigner, Solution, Stop, converge, lloyd};
 pub(crate) use momentum::Momentum;
 pub(crate) use seeding::plus_plus;
 pub(crate) use starts::Starts;
-pub(crate) use sums::{Sums, gap, squared_error};
+#[cfg(test)]
+pub(crate) use sums::squared_error;
+pub(crate) use sums::{Sums, gap};
 
 use crate::error::require;
 use crate::points::{Canonical, Centring};

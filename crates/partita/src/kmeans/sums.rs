@@ -1,5 +1,6 @@
 //! The totals of each cluster, added up in an order that does not depend on the threads.
 
+use pulp::Arch;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -30,9 +31,14 @@ impl Sums {
         let parts: Vec<Self> = tasks
             .map(|(values, labels)| {
                 let mut sums = Self::empty(clusters, points.columns());
-                for (row, &label) in values.chunks_exact(points.columns()).zip(labels) {
-                    sums.add(label, row, 1);
-                }
+                Arch::new().dispatch(
+                    #[inline(always)]
+                    || {
+                        for (row, &label) in values.chunks_exact(points.columns()).zip(labels) {
+                            sums.add(label, row, 1);
+                        }
+                    },
+                );
                 sums
             })
             .collect();
@@ -42,7 +48,7 @@ impl Sums {
     }
 
     /// Adds `copies` of a row to a cluster, or takes them out if that is negative.
-    #[inline]
+    #[inline(always)]
     pub fn add<T: Real>(&mut self, cluster: u32, row: &[T], copies: i64) {
         self.sizes[cluster as usize] += copies;
         let totals = &mut self.totals[cluster as usize * self.columns..][..self.columns];

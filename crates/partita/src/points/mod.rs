@@ -3,6 +3,7 @@
 mod axes;
 mod canonical;
 mod distance;
+mod distance_matrix;
 mod distinct;
 mod metric;
 mod panel;

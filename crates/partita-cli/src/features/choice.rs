@@ -1,0 +1,122 @@
+//! Chooses the columns and the metric.
+
+use anyhow::{Result, bail, ensure};
+use partita::Metric;
+use serde::Serialize;
+
+use super::recipe::{Encoding, Feature};
+use super::{Request, roles};
+use crate::args::ScaleChoice;
+use crate::limits::MAX_CATEGORIES;
+use crate::table::{Groups, NameIndex, Table, is_missing, list_name};
+use crate::words::{count, list, quote};
+
+/// A column that is not clustered on.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct PassedOver {
+    pub column: String,
+    pub reason: String,
+}
+
+pub struct Choice {
+    pub columns: Vec<usize>,
+    pub passed_over: Vec<PassedOver>,
+    pub metric: Metric,
+}
+
+pub fn choose(table: &Table, request: &Request) -> Result<Choice> {
+    let args = request.features;
+    let index = NameIndex::new(&table.names);
+    let named = index.find_all(&args.columns, "--columns")?;
+    ensure!(args.columns.is_empty() || !named.is_empty(), "--columns names no column");
+    let mut reasons: Vec<Option<String>> = vec![None; table.columns()];
+    if named.is_empty() {
+        for (column, reason) in
+            reasons.iter_mut().enumerate().filter(|(column, _)| table.fault(*column).is_none())
+        {
+            *reason = roles::reason_to_pass_over(table, column);
+        }
+        for claim in &request.claims {
+            reasons[claim.column] = Some(format!("named by {}", claim.flag));
+        }
+    } else {
+        reasons.fill(Some("not in --columns".into()));
+        named.iter().for_each(|&column| reasons[column] = None);
+    }
+    for column in index.find_all(&args.ignore, "--ignore")? {
+        reasons[column] = Some("named by --ignore".into());
+    }
+    let mut columns = if named.is_empty() { (0..table.columns()).collect() } else { named };
+    columns.retain(|&column| reasons[column].is_none());
+
+    let pair = roles::geographic_pair(table, &columns);
+    let rescaled = matches!(args.scale, ScaleChoice::Standard | ScaleChoice::Robust);
+    let metric = args.metric.unwrap_or(match pair {
+        Some(_) if columns.len() == 2 && !rescaled => Metric::Geo,
+        _ => Metric::Euclidean,
+    });
+    if metric == Metric::Geo {
+        ensure!(!rescaled, "--metric geo measures km on the globe, so it takes no --scale");
+        if let Some(pair) = pair.filter(|_| columns.len() == 2 || args.columns.is_empty()) {
+            for &column in columns.iter().filter(|column| !pair.contains(column)) {
+                reasons[column] = Some("not a coordinate".into());
+            }
+            columns = pair.to_vec();
+        }
+        ensure!(
+            columns.len() == 2 && columns.iter().all(|&column| table.contents[column].is_numeric()),
+            "--metric geo needs two columns of numbers; name them as --columns LATITUDE,LONGITUDE"
+        );
+    }
+    let passed_over = passed_over(table, reasons);
+    if columns.is_empty() && !request.features_are_optional {
+        let reasons: Vec<_> = passed_over
+            .iter()
+            .map(|passed| format!("{} ({})", passed.column, passed.reason))
+            .collect();
+        bail!(
+            "no column of measurements was found among {}. Name the columns to cluster on with \
+             --columns, or set --delimiter if the cells were not told apart",
+            list(&reasons, 12)
+        );
+    }
+    Ok(Choice { columns, passed_over, metric })
+}
+
+fn passed_over(table: &Table, reasons: Vec<Option<String>>) -> Vec<PassedOver> {
+    let named = table.names.iter().zip(reasons).filter_map(|(name, reason)| {
+        Some(PassedOver { column: list_name(name).unwrap_or(name).into(), reason: reason? })
+    });
+    let mut passed_over: Vec<_> = named.collect();
+    passed_over.dedup();
+    passed_over
+}
+
+/// How a chosen column becomes numbers, before any scaling.
+pub fn feature(table: &Table, column: usize, warnings: &mut Vec<String>) -> Result<Feature> {
+    let (name, content) = (&table.names[column], &table.contents[column]);
+    if let Some(fault) = table.fault(column) {
+        bail!("column {} {fault}; mend it, or leave it out with --ignore", quote(name));
+    }
+    if content.is_numeric() {
+        return Ok(Feature::number(name, content.unit));
+    }
+    let mut groups = Groups::read(table, column, 0..table.rows());
+    groups.names.retain(|value| !is_missing_category(value));
+    ensure!(!groups.names.is_empty(), "column {} has no values", quote(name));
+    ensure!(
+        groups.names.len() <= MAX_CATEGORIES,
+        "column {} is text with {} different values, such as {}; the limit for categories is {}",
+        quote(name),
+        count(groups.names.len()),
+        quote(&groups.names[0]),
+        count(MAX_CATEGORIES)
+    );
+    warnings.extend(groups.near_twins(name));
+    Ok(Feature { name: name.clone(), encoding: Encoding::Categories { values: groups.names } })
+}
+
+/// Words such as `none` and `NA` (North America) are fair names for a category.
+pub fn is_missing_category(value: &str) -> bool {
+    is_missing(value) && (value.contains(['/', '#', '<']) || value.eq_ignore_ascii_case("nan"))
+}

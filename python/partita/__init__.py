@@ -11,6 +11,13 @@ from partita._partita import __version__ as __version__
 _MODULES: dict[str, str] = {
     # One line a name.
     "KMeansConstrained": "_kmeans",
+    "ParetoClustering": "_pareto",
+    "Front": "_front",
+    "Solution": "_front",
+    "criteria": "_criteria",
+    "plot_front": "_plot",
+    "plot_partition": "_plot",
+    "report": "_report",
     "Resized": "_resize",
     "resize": "_resize",
     "resize_details": "_resize",

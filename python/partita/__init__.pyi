@@ -1,7 +1,14 @@
+from partita._criteria import criteria as criteria
+from partita._front import Front as Front
+from partita._front import Solution as Solution
 from partita._kmeans import KMeansConstrained as KMeansConstrained
+from partita._pareto import ParetoClustering as ParetoClustering
 from partita._partita import InfeasibleError as InfeasibleError
 from partita._partita import SearchBudgetError as SearchBudgetError
 from partita._partita import __version__ as __version__
+from partita._plot import plot_front as plot_front
+from partita._plot import plot_partition as plot_partition
+from partita._report import report as report
 from partita._resize import Resized as Resized
 from partita._resize import resize as resize
 from partita._resize import resize_details as resize_details

@@ -1,5 +1,6 @@
 """Checks of the arguments that every estimator and function shares."""
 
+import warnings
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_random_state, validate_data
 
 from partita._partita import Job
+from partita._partita.criteria import distance_matrix_warning
 
 Matrix: TypeAlias = NDArray[np.float32] | NDArray[np.float64]
 Labels: TypeAlias = NDArray[np.int32]
@@ -31,7 +33,31 @@ def check_points(
     else:
         points = validate_data(estimator, X, reset=reset, **_AS_POINTS)
     aligned: Matrix = np.require(points, requirements="A")
+    is_square = aligned.shape[0] == aligned.shape[1]
+    if reset and is_square and (warning := distance_matrix_warning(aligned)):
+        warnings.warn(warning, stacklevel=3)
     return aligned
+
+
+def column_names(X: ArrayLike, points: Matrix) -> list[str]:
+    """Return a data frame's column names, or else scikit-learn's x0, x1, ..."""
+    numbered = [f"x{column}" for column in range(points.shape[1])]
+    return [str(name) for name in getattr(X, "columns", numbered)]
+
+
+def check_labels(labels: ArrayLike) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+    """Return the distinct labels in order, and each row's index among them."""
+    values = np.asarray(labels)
+    if values.ndim != 1:
+        raise ValueError(f"labels must hold one value per row, not the shape {values.shape}")
+    try:
+        names, codes = np.unique(values, return_inverse=True)
+        is_missing = bool(np.any(names != names))
+    except TypeError:
+        is_missing = True
+    if is_missing:
+        raise ValueError("labels must be all numbers or all names, with none missing")
+    return names, codes.astype(np.uint32)
 
 
 def check_count(name: str, value: Any, minimum: int = 1) -> int:

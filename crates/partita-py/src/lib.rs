@@ -5,15 +5,19 @@
 
 pub mod arrays;
 pub mod constraints;
+mod criteria;
 pub mod distributed;
 pub mod errors;
 pub mod job;
 pub mod kmeans;
+pub mod pareto;
 mod resize;
 mod tradeoff;
 
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
+mod report;
 
 use pyo3::prelude::*;
 
@@ -37,10 +41,14 @@ fn _partita(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<job::Job>()?;
     add_feature(module, "constraints", constraints::register)?;
     add_feature(module, "distributed", distributed::register)?;
+    add_feature(module, "criteria", criteria::register)?;
+    add_feature(module, "pareto", pareto::register)?;
     add_feature(module, "kmeans", kmeans::register)?;
     add_feature(module, "resize", resize::register)?;
     add_feature(module, "tradeoff", tradeoff::register)?;
     #[cfg(feature = "cli")]
     add_feature(module, "cli", cli::register)?;
+    #[cfg(feature = "cli")]
+    add_feature(module, "report", report::register)?;
     Ok(())
 }

@@ -1,0 +1,23 @@
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from partita._partita import Job
+from partita._partita.constraints import Constraints
+from partita._validation import Labels, Matrix
+
+@final
+class Front:
+    def members(self) -> list[tuple[int, list[float], float]]: ...
+    def labels(self, member: int) -> Labels: ...
+    def criteria(self) -> list[tuple[str, bool]]: ...
+    def clarity(self) -> str: ...
+
+@final
+class Predictor:
+    @staticmethod
+    def fit(x: Matrix, labels: NDArray[np.uint32], metric: str, job: Job) -> Predictor: ...
+    def predict(self, x: Matrix, job: Job) -> Labels: ...
+
+def fit(x: Matrix, settings: dict[str, Any], constraints: Constraints, job: Job) -> Front: ...

@@ -7,6 +7,7 @@ mod lists;
 mod neighbors;
 mod partition;
 mod rules;
+mod pool;
 mod run;
 mod search;
 mod selection;

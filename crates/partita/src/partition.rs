@@ -39,6 +39,10 @@ impl Partition {
 
     /// Renumbers labels of any size in order of first appearance.
     pub fn from_labels(labels: &[u32]) -> Self {
+        let bound = labels.iter().max().map_or(0, |&last| last as usize + 1);
+        if bound <= labels.len() {
+            return Self::renumbered(labels.to_vec(), bound);
+        }
         let mut numbers = HashMap::new();
         let renumber = |label: &u32| {
             let next = numbers.len() as u32;
@@ -47,7 +51,7 @@ impl Partition {
         Self { labels: labels.iter().map(renumber).collect(), clusters: numbers.len() }
     }
 
-    /// The labels of the given items, under the same numbers. Every cluster must be among them.
+    /// The labels of the given items, under the same numbers.
     pub fn at(&self, items: &[u32]) -> Self {
         Self {
             labels: items.iter().map(|&item| self.labels[item as usize]).collect(),

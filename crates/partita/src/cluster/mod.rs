@@ -13,20 +13,25 @@
 //! # Ok::<(), partita::Error>(())
 //! ```
 
+mod evolution;
+mod finish;
 mod front;
+mod improve;
+pub mod lab;
+mod lift;
 mod options;
 mod paper;
 mod predictor;
+mod standard;
 
 pub use front::{Clarity, Front, MAX_MEMBERS, Member};
 pub use options::{ClusterOptions, MAX_CLUSTERS, MAX_PAPER_ROWS, Preset, default_max_clusters};
 pub use predictor::Predictor;
 
+use self::lab::Recipe;
 use self::options::Settings;
 use crate::constraints::{Checked, Constraints};
-use crate::criteria::{Atoms, Gauge, Objective};
 use crate::neighbors::{Effort, Neighborhood};
-use crate::partition::Partition;
 use crate::points::{Canonical, Centring, Distinct, Points, Real};
 use crate::{Result, Run};
 
@@ -37,7 +42,13 @@ pub fn cluster<T: Real>(
     constraints: &Constraints,
     run: &Run,
 ) -> Result<Front> {
-    with_job(points, options, constraints, run, |job| job.finish(paper::search_and_choose(job)?))
+    with_job(points, options, constraints, run, |job| match options.preset {
+        Preset::Default => standard::front(job, &Recipe::shipped()?),
+        Preset::Paper => {
+            let near = job.neighborhood(true)?;
+            finish::front(job, &near, paper::search_and_choose(job, &near)?)
+        }
+    })
 }
 
 /// The whole archive of one published search, as the 2012 study counts it: with no control
@@ -49,26 +60,20 @@ pub fn paper_archive<T: Real>(
 ) -> Result<Front> {
     let options = ClusterOptions { preset: Preset::Paper, exact: false, ..options.clone() };
     with_job(points, &options, &Constraints::default(), run, |job| {
-        let archive = paper::search(job, &job.canonical.points, job.near, 0)?.all;
-        job.finish(paper::findings(job, &archive, vec![0.0; archive.len()]))
+        let near = job.neighborhood(true)?;
+        let archive = paper::search(job, &job.canonical.points, &near, 0)?.all;
+        finish::front(job, &near, paper::findings(job, &archive, vec![0.0; archive.len()]))
     })
 }
 
-/// One search: the sorted data, its neighbours and the checked settings.
+/// One search: the sorted data and the checked settings.
 struct Job<'a, T: Real> {
     canonical: &'a Canonical<T>,
-    near: &'a Neighborhood,
+    distinct: Distinct<'a, T>,
     constraints: Checked,
     options: &'a ClusterOptions,
     settings: Settings,
     run: &'a Run,
-}
-
-/// Scored partitions of atoms, and the atom of each sorted row.
-struct Findings {
-    frozen: Partition,
-    partitions: Vec<Partition>,
-    scores: Vec<f64>,
 }
 
 fn with_job<T: Real, R: Send>(
@@ -85,44 +90,26 @@ fn with_job<T: Real, R: Send>(
         let mut canonical = Canonical::new(&options.metric.embed(points)?, Centring::None);
         let constraints = checked.in_working_order(&mut canonical);
         let distinct = Distinct::new(&canonical.points);
-        let near = Neighborhood::new(&distinct, settings.neighbors, true, Effort::Bounded, run)?;
-        work(&Job { canonical: &canonical, near: &near, constraints, options, settings, run })
+        work(&Job { canonical: &canonical, distinct, constraints, options, settings, run })
     })
 }
 
 impl<T: Real> Job<'_, T> {
-    fn finish(&self, findings: Findings) -> Result<Front> {
-        let Findings { frozen, partitions, scores } = findings;
-        let (pair, scale) = (&self.options.criteria, self.canonical.scale);
-        let atoms = Atoms::new(&self.canonical.points, &frozen, |_| 1.0);
-        let gauge = Gauge::new(atoms, &frozen, self.near, pair, self.settings.neighbors, scale);
-        let values =
-            gauge.values(&partitions.iter().collect::<Vec<_>>(), Effort::Exact, self.run)?;
-        let mut order: Vec<usize> = (0..partitions.len()).collect();
-        order.sort_by(|&a, &b| {
-            scores[b]
-                .total_cmp(&scores[a])
-                .then(partitions[a].clusters.cmp(&partitions[b].clusters))
-        });
-        let in_units = |at: usize, side: usize| match &pair.0[side] {
-            Objective::Builtin(kind) => {
-                kind.in_user_units(values[at][side], scale, self.options.metric)
-            }
-            Objective::Custom(_) => values[at][side],
-        };
-        let member = |&at: &usize| Member {
-            n_clusters: partitions[at].clusters,
-            objectives: [in_units(at, 0), in_units(at, 1)],
-            score: scores[at],
-        };
-        let sorted: Vec<Partition> = order.iter().map(|&at| partitions[at].clone()).collect();
-        let _ = &self.constraints;
-        Ok(Front::new(
-            order.iter().map(member).collect(),
-            &sorted,
-            self.canonical.to_input_order(&frozen.labels),
-            pair,
-            Clarity::Likely,
-        ))
+    fn rows(&self) -> usize {
+        self.canonical.points.rows()
+    }
+
+    fn neighborhood(&self, with_tree: bool) -> Result<Neighborhood> {
+        Neighborhood::new(
+            &self.distinct,
+            self.settings.neighbors,
+            with_tree,
+            Effort::Bounded,
+            self.run,
+        )
+    }
+
+    fn allows(&self, clusters: usize) -> bool {
+        self.settings.clusters.contains(&clusters)
     }
 }

@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::{Findings, Job};
+use super::Job;
+use super::finish::{Findings, Ranking};
 use crate::criteria::{Atoms, Gauge};
 use crate::neighbors::{Effort, Neighborhood, neighbor_rank};
 use crate::partition::Partition;
@@ -25,10 +26,10 @@ pub(super) struct Archives {
 }
 
 /// The search on the data and on three control sets, and the attainment scores.
-pub(super) fn search_and_choose<T: Real>(job: &Job<T>) -> Result<Findings> {
+pub(super) fn search_and_choose<T: Real>(job: &Job<T>, near: &Neighborhood) -> Result<Findings> {
     let one = |task: u64| {
         if task == 0 {
-            return search(job, &job.canonical.points, job.near, task);
+            return search(job, &job.canonical.points, near, task);
         }
         let drawn = control_set(&job.canonical.points, &mut job.run.random("control", task));
         let control = Canonical::new(&drawn, Centring::None).points;
@@ -56,7 +57,12 @@ pub(super) fn findings<T: Real>(
     scores: Vec<f64>,
 ) -> Findings {
     let partitions = solutions.iter().map(|solution| decode(&solution.genes)).collect();
-    Findings { frozen: Partition::singletons(job.canonical.points.rows()), partitions, scores }
+    Findings {
+        frozen: Partition::singletons(job.rows()),
+        partitions,
+        scores,
+        ranking: Ranking::AsScored,
+    }
 }
 
 pub(super) fn search<T: Real>(
@@ -83,7 +89,7 @@ pub(super) fn search<T: Real>(
     let (mut allowed, mut side_random) = (Archive::new(Niches::None), run.random("allowed", task));
     let mut costs = |genes: &Genes, partition: &Partition| {
         let costs = gauge.costs(partition, Effort::Exact, run)?;
-        if task == 0 && job.settings.clusters.contains(&partition.clusters) {
+        if task == 0 && job.allows(partition.clusters) {
             allowed.offer(partition.clusters, costs, || genes.clone(), &mut side_random);
         }
         run.check().map(|()| Some(costs))

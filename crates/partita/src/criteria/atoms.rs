@@ -29,7 +29,7 @@ pub(crate) struct Atoms<'a, T: Real> {
     pub(super) points: &'a Points<'a, T>,
     pub(super) rows: Lists,
     pub(super) bulks: Vec<Bulk>,
-    pub(super) means: Points<'static, f64>,
+    pub means: Points<'static, f64>,
     pub links: Vec<Link>,
     /// The spanning tree's edges between atoms, shortest first.
     pub(super) tree: Vec<Edge>,

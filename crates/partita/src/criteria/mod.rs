@@ -13,7 +13,7 @@ use serde::Serialize;
 
 pub(crate) use agreement::Contingency;
 pub use agreement::{Agreement, adjusted_rand_index, agreement};
-pub(crate) use atoms::Atoms;
+pub(crate) use atoms::{Atoms, Link};
 pub(crate) use gauge::Gauge;
 pub use kind::{Builtin, Criterion, Objective, Pair};
 

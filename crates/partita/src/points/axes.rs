@@ -1,6 +1,6 @@
 //! Principal axes.
 
-use faer::{Mat, Side};
+use faer::{Mat, MatRef, Side};
 
 use super::{Points, Real};
 
@@ -28,6 +28,17 @@ impl PrincipalAxes {
             let terms = row.iter().zip(&self.mean).zip(axis);
             terms.map(|((value, mean), weight)| (value.to_f64() - mean) * weight).sum()
         })
+    }
+
+    /// Every row along the axes, about the origin instead of the mean.
+    pub(crate) fn rotate(&self, points: &Points<f64>) -> Points<'static, f32> {
+        let count = self.axes.len();
+        let axes = Mat::from_fn(count, points.columns(), |axis, column| self.axes[axis][column]);
+        let rotated = axes
+            * MatRef::from_column_major_slice(points.values(), points.columns(), points.rows());
+        let values: Vec<f32> =
+            rotated.col_iter().flat_map(|row| row.iter().map(|&value| value as f32)).collect();
+        Points::trusted(values, count)
     }
 }
 

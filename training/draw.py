@@ -30,7 +30,14 @@ def draw(seed: int, weights: dict[Family, float]) -> Drawn:
     n = int(log_uniform(random, *((2500, 9000) if size < 0.16 else (100, 2500))))
     if size > 0.8 and family in (families.blobs, families.scattered, families.structureless):
         n = int(log_uniform(random, 4, 100))
-    even = family in (families.scene, families.touching, families.concentric, families.interlocked, families.embedded, families.lattice)
+    even = family in (
+        families.scene,
+        families.touching,
+        families.concentric,
+        families.interlocked,
+        families.embedded,
+        families.lattice,
+    )
     even = even and n < 1500 and random.random() < 0.3
     parts: list[Array] = []
     while len(parts) < (1 if family is families.structureless else 2):
@@ -45,7 +52,9 @@ def draw(seed: int, weights: dict[Family, float]) -> Drawn:
     return Drawn(family.__name__, rows[order], labels[order])
 
 
-def with_flaws(random: Random, rows: Array, labels: NDArray[np.int64], convex: bool) -> tuple[Array, NDArray[np.int64]]:
+def with_flaws(
+    random: Random, rows: Array, labels: NDArray[np.int64], convex: bool
+) -> tuple[Array, NDArray[np.int64]]:
     (n, d), several = rows.shape, labels.max() > 1
     step = families.spacing(rows[labels == 1]) if n > 5 else 0.0
     if random.random() < 0.12 and d <= 3:
@@ -53,12 +62,16 @@ def with_flaws(random: Random, rows: Array, labels: NDArray[np.int64], convex: b
     low, high = rows.min(0), rows.max(0)
     extra = np.empty((0, d))
     if random.random() < 0.18 and several and n >= 100:
-        extra = low + (high - low) * random.uniform(-0.08, 1.08, (int(n * log_uniform(random, 0.02, 0.35)), d))
+        extra = low + (high - low) * random.uniform(
+            -0.08, 1.08, (int(n * log_uniform(random, 0.02, 0.35)), d)
+        )
         inside = KDTree(rows[:2000, :4]).query(extra[:, :4])[0] < step / 2
         extra = extra[~inside | (d > 4)]
     if random.random() < 0.14 and n >= 40:
         count = int(log_uniform(random, 1, 2 + min(12, n / 50)))
-        reach = np.linalg.norm(high - low) * np.exp(random.uniform(-0.7, random.choice([0.3, 1.5, 5]), (count, 1)))
+        reach = np.linalg.norm(high - low) * np.exp(
+            random.uniform(-0.7, random.choice([0.3, 1.5, 5]), (count, 1))
+        )
         extra = np.r_[extra, (low + high) / 2 + directions(random, count, d) * reach]
     spread = float(np.median([rows[labels == label].std(0).min() for label in np.unique(labels)]))
     rows, labels = np.r_[rows, extra], np.r_[labels, np.zeros(len(extra), np.int64)]
@@ -66,6 +79,12 @@ def with_flaws(random: Random, rows: Array, labels: NDArray[np.int64], convex: b
         unit = min(spread * log_uniform(random, 0.1, 1.2), step * (8 if convex else 0.6))
         rows = np.round(rows / unit) * unit if unit > 0 else rows
     if random.random() < 0.08 and 20 <= n <= 2500:
-        copies = random.choice([np.full(len(rows), random.integers(2, 8)), random.poisson(log_uniform(random, 0.2, 6), len(rows)) + 1, np.minimum(random.zipf(2.2, len(rows)), n // 10)])
+        copies = random.choice(
+            [
+                np.full(len(rows), random.integers(2, 8)),
+                random.poisson(log_uniform(random, 0.2, 6), len(rows)) + 1,
+                np.minimum(random.zipf(2.2, len(rows)), n // 10),
+            ]
+        )
         rows, labels = np.repeat(rows, copies, axis=0), np.repeat(labels, copies)
     return rows, labels

@@ -27,11 +27,20 @@ class Example:
 
 def examined(lab: Lab, drawn: Drawn, seed: int) -> Example:
     sizes, partitions, members, pairings = lab.ask(drawn.rows, [drawn.labels])
-    partitions, pairings = partitions.reshape(int(sizes[0]), -1), pairings.reshape(int(sizes[1]), -1)
-    counts, logits, agreement = partitions[:, 0].astype(np.int32), partitions[:, 1], partitions[:, 2]
+    partitions, pairings = (
+        partitions.reshape(int(sizes[0]), -1),
+        pairings.reshape(int(sizes[1]), -1),
+    )
+    counts, logits, agreement = (
+        partitions[:, 0].astype(np.int32),
+        partitions[:, 1],
+        partitions[:, 2],
+    )
     at_true_k = counts == drawn.labels.max()
     kept = chosen(np.random.default_rng(seed), counts, logits, agreement, at_true_k)
-    used, members = np.unique(members[np.repeat(kept, counts)].astype(np.int32), return_inverse=True)
+    used, members = np.unique(
+        members[np.repeat(kept, counts)].astype(np.int32), return_inverse=True
+    )
     return Example(
         drawn.family,
         counts[kept],
@@ -45,7 +54,13 @@ def examined(lab: Lab, drawn: Drawn, seed: int) -> Example:
     )
 
 
-def chosen(random: np.random.Generator, counts: NDArray[np.int32], logits: Floats, agreement: Floats, at_true_k: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def chosen(
+    random: np.random.Generator,
+    counts: NDArray[np.int32],
+    logits: Floats,
+    agreement: Floats,
+    at_true_k: NDArray[np.bool_],
+) -> NDArray[np.bool_]:
     """The best candidates, those that the ranker likes, and a spread of the rest."""
     noise = random.gumbel(size=len(counts))
     kept = counts == 1

@@ -24,7 +24,11 @@ Family = Callable[[Random, int], list[Array]]
 def pick_columns(random: Random, flat: float) -> int:
     if random.random() < flat:
         return 2
-    return 1 if random.random() < 0.06 else int(log_uniform(random, 3, 130 if random.random() < 0.5 else 8))
+    return (
+        1
+        if random.random() < 0.06
+        else int(log_uniform(random, 3, 130 if random.random() < 0.5 else 8))
+    )
 
 
 def pick_count(random: Random, n: int, most: float, least_size: int = 15) -> int:
@@ -58,7 +62,9 @@ def spread_out(random: Random, roots: list[Array], gaps: Array) -> Array:
                 if shortfall <= 0:
                     break
                 centre = centre + heading * (shortfall + 0.02 * reach.min())
-            if best is None or np.linalg.norm(centre - placed.mean(0)) < np.linalg.norm(best - placed.mean(0)):
+            if best is None or np.linalg.norm(centre - placed.mean(0)) < np.linalg.norm(
+                best - placed.mean(0)
+            ):
                 best = centre
         centres.append(best)
     return np.array(centres)
@@ -70,13 +76,20 @@ def blobs(random: Random, n: int) -> list[Array]:
     k = pick_count(random, n, 110 if d <= 3 and random.random() < 0.5 else 25)
     sizes, stretch = pick_sizes(random, n, k), random.choice([0, 0, 0.2, 0.5, 0.9])
     scales = np.exp(random.normal(0, random.choice([0, 0, 0.15, 0.4, 0.7]), k))
-    roots = [scale * np.exp(random.normal(0, stretch, (d, 1))) * rotation(random, d) for scale in scales]
+    roots = [
+        scale * np.exp(random.normal(0, stretch, (d, 1))) * rotation(random, d) for scale in scales
+    ]
     if random.random() < 0.15:
         roots = [roots[0] * scale / scales[0] for scale in scales]
     gap = log_uniform(random, 2.9, 6.5) if random.random() < 0.65 else log_uniform(random, 6, 25)
-    centres = spread_out(random, roots, gap * np.exp(random.exponential(random.choice([0.05, 0.2, 0.5]), k)))
+    centres = spread_out(
+        random, roots, gap * np.exp(random.exponential(random.choice([0.05, 0.2, 0.5]), k))
+    )
     tails = pick_tails(random)
-    return [centre + cloud(random, size, d, tails) @ root for centre, size, root in zip(centres, sizes, roots, strict=True)]
+    return [
+        centre + cloud(random, size, d, tails) @ root
+        for centre, size, root in zip(centres, sizes, roots, strict=True)
+    ]
 
 
 def lattice(random: Random, n: int) -> list[Array]:
@@ -93,19 +106,28 @@ def lattice(random: Random, n: int) -> list[Array]:
     centres += random.normal(0, random.choice([0, 0.03, 0.08]), centres.shape)
     tails = pick_tails(random)
     gap += 0.8 * (tails in ("box", "ball"))
-    return [gap * centre + cloud(random, size, 2, tails) for centre, size in zip(centres, pick_sizes(random, n, k), strict=True)]
+    return [
+        gap * centre + cloud(random, size, 2, tails)
+        for centre, size in zip(centres, pick_sizes(random, n, k), strict=True)
+    ]
 
 
 def scattered(random: Random, n: int) -> list[Array]:
     """Blobs around random centres, which may themselves come in groups."""
     d, k = pick_columns(random, 0.3), pick_count(random, n, 40)
-    centres = random.normal(0, log_uniform(random, 5, 25) * k ** (1 / d) / np.sqrt(2 * d) / 1.5, (k, d))
+    centres = random.normal(
+        0, log_uniform(random, 5, 25) * k ** (1 / d) / np.sqrt(2 * d) / 1.5, (k, d)
+    )
     if random.random() < 0.4:
         groups = random.normal(0, centres.std() * random.uniform(1, 4), (random.integers(2, 5), d))
         centres += groups[random.integers(len(groups), size=k)]
-    centres = centres[[all(np.linalg.norm(centres[:at] - centres[at], axis=1) > 2.8) for at in range(k)]]
+    centres = centres[
+        [all(np.linalg.norm(centres[:at] - centres[at], axis=1) > 2.8) for at in range(k)]
+    ]
     sizes, tails = pick_sizes(random, n, len(centres)), pick_tails(random)
-    return [centre + cloud(random, size, d, tails) for centre, size in zip(centres, sizes, strict=True)]
+    return [
+        centre + cloud(random, size, d, tails) for centre, size in zip(centres, sizes, strict=True)
+    ]
 
 
 def spacing(rows: Array) -> float:
@@ -118,7 +140,9 @@ def arrange(random: Random, parts: list[Array], gap: float) -> list[Array]:
     d, placed, cores = parts[0].shape[1], [], []
     upright, tolerated = random.random() < 0.3, random.choice([0, 0.01, 0.03])
     for part in parts:
-        part = (part - part.mean(0)) @ (np.eye(d)[random.permutation(d)] if upright else rotation(random, d))
+        part = (part - part.mean(0)) @ (
+            np.eye(d)[random.permutation(d)] if upright else rotation(random, d)
+        )
         step, reach = spacing(part), np.abs(part).max()
         core = part[random.permutation(len(part))[:400]]
         offset = np.zeros(d)
@@ -128,7 +152,9 @@ def arrange(random: Random, parts: list[Array], gap: float) -> list[Array]:
             tree, heading = KDTree(core), directions(random, 1, d)[0]
             clearance = gap * np.exp(random.exponential(0.3)) * steps
             offset = placed[random.integers(len(placed))].mean(0)
-            while np.sum(tree.query(others - offset, distance_upper_bound=clearance.max())[0] < clearance) > tolerated * len(core):
+            while np.sum(
+                tree.query(others - offset, distance_upper_bound=clearance.max())[0] < clearance
+            ) > tolerated * len(core):
                 offset = offset + heading * max(0.06 * reach, 0.5 * step)
         placed.append(part + offset)
         cores.append((core + offset, step))
@@ -145,7 +171,9 @@ def scene(random: Random, n: int) -> list[Array]:
         parts = [part / (spacing(part) + 1e-9) for part in parts]
     parts = [part * np.exp(random.normal(0, variety)) for part in parts]
     if random.random() < 0.12:
-        parts = [np.column_stack([part, random.normal(0, spacing(part), len(part))]) for part in parts]
+        parts = [
+            np.column_stack([part, random.normal(0, spacing(part), len(part))]) for part in parts
+        ]
     parts.sort(key=lambda part: -np.abs(part).max())
     return arrange(random, parts, log_uniform(random, 1.3, 10))
 
@@ -157,14 +185,23 @@ def touching(random: Random, n: int) -> list[Array]:
     radii = np.sqrt(sizes) * np.exp(random.normal(0, random.choice([0, 0.2]), k))
     gaps = np.where(random.random(k) < 0.5, random.uniform(3.8, 4.3, k), random.uniform(4.3, 6, k))
     centres = spread_out(random, [radius * np.eye(2) for radius in radii], gaps)
-    parts = [centre + radius * cloud(random, size, 2, "ball") for centre, radius, size in zip(centres, radii, sizes, strict=True)]
+    parts = [
+        centre + radius * cloud(random, size, 2, "ball")
+        for centre, radius, size in zip(centres, radii, sizes, strict=True)
+    ]
     for at in np.flatnonzero(random.random(k) < 0.4):
         other = np.argsort(np.linalg.norm(centres - centres[at], axis=1) - 2 * radii)[:2]
         other = other[other != at][0]
         heading = centres[other] - centres[at]
         length = np.linalg.norm(heading)
-        places = np.arange(2 * radii[at], length - 2 * radii[other], random.uniform(1.2, 3))[: sizes[at] // 8]
-        neck = centres[at] + places[:, None] * heading / length + random.normal(0, 0.7, (len(places), 2))
+        places = np.arange(2 * radii[at], length - 2 * radii[other], random.uniform(1.2, 3))[
+            : sizes[at] // 8
+        ]
+        neck = (
+            centres[at]
+            + places[:, None] * heading / length
+            + random.normal(0, 0.7, (len(places), 2))
+        )
         parts[at] = np.r_[parts[at], neck[: len(neck) // 2]]
         parts[other] = np.r_[parts[other], neck[len(neck) // 2 :]]
     return parts
@@ -183,7 +220,11 @@ def concentric(random: Random, n: int) -> list[Array]:
     for radius, size in zip(radii, sizes, strict=False):
         shell = directions(random, size, d) * (radius + width * random.standard_normal((size, 1)))
         parts.append(along(random, radius * circle(0, end), size, width) if d == 2 else shell)
-    turn, spread, tails = random.uniform(0, 7), random.uniform(0.04, 0.26 if cores == 1 else 0.17), pick_tails(random)
+    turn, spread, tails = (
+        random.uniform(0, 7),
+        random.uniform(0.04, 0.26 if cores == 1 else 0.17),
+        pick_tails(random),
+    )
     for at, size in enumerate(sizes[count:]):
         angle = turn + 2 * np.pi * at / cores
         centre = np.r_[np.cos(angle), np.sin(angle), 0][:d] * 0.42 * (cores > 1)
@@ -199,22 +240,38 @@ def interlocked(random: Random, n: int) -> list[Array]:
         turns = min(random.uniform(0.6, 3), np.sqrt(n) / (4.5 * k) + 0.2)
         radii = random.uniform(0.15, 0.6) + turns * steps
         angles = [2 * np.pi * (turns * steps + arm / k) for arm in range(k)]
-        paths, clearance = [radii[:, None] * np.column_stack([np.cos(a), np.sin(a)]) for a in angles], 1 / k
+        paths, clearance = (
+            [radii[:, None] * np.column_stack([np.cos(a), np.sin(a)]) for a in angles],
+            1 / k,
+        )
     elif kind < 0.6:
         lift = random.uniform(0.2, 0.6)
-        paths, clearance = [circle(0, np.pi), [random.uniform(0.8, 1.2), lift] - circle(0, np.pi)], 1.1 - lift
+        paths, clearance = (
+            [circle(0, np.pi), [random.uniform(0.8, 1.2), lift] - circle(0, np.pi)],
+            1.1 - lift,
+        )
     elif kind < 0.9:
         clearance = max(log_uniform(random, 0.06, 0.5), 6 * k / n)
         wave = random.choice([0, 0.05, 0.15]) * np.sin(random.uniform(2, 9) * steps)
         paths = [np.column_stack([steps, wave + 1.2 * clearance * at]) for at in range(k)]
     else:
         flat, clearance = np.column_stack([circle(0, 2 * np.pi), np.zeros(200)]), 0.9
-        paths = [flat[:, [0, 2, 1] if at % 2 else [0, 1, 2]] + [1.3 * at, 0, 0] for at in range(min(k, 3))]
+        paths = [
+            flat[:, [0, 2, 1] if at % 2 else [0, 1, 2]] + [1.3 * at, 0, 0]
+            for at in range(min(k, 3))
+        ]
     width, sizes = clearance * log_uniform(random, 0.015, 0.19), pick_sizes(random, n, len(paths))
     if kind < 0.35 and random.random() < 0.5:
-        places = np.linspace(0, 399, n // k).astype(int) if n // k <= 400 else random.integers(400, size=n // k)
+        places = (
+            np.linspace(0, 399, n // k).astype(int)
+            if n // k <= 400
+            else random.integers(400, size=n // k)
+        )
         return [path[places] + width * cloud(random, len(places), 2, "normal") for path in paths]
-    return [along(random, path, max(size, n // (2 * len(paths))), width) for path, size in zip(paths, sizes, strict=True)]
+    return [
+        along(random, path, max(size, n // (2 * len(paths))), width)
+        for path, size in zip(paths, sizes, strict=True)
+    ]
 
 
 def stripes(random: Random, n: int) -> list[Array]:
@@ -256,7 +313,11 @@ def embedded(random: Random, n: int) -> list[Array]:
     """A dense cluster inside or against a sparse one, among others."""
     inner = int(n * random.uniform(0.25, 0.4))
     radius = random.uniform(0.12, 0.3)
-    dense = radius * cloud(random, inner, 2, "ball" if random.random() < 0.6 else "normal") * [1, random.uniform(0.5, 1)]
+    dense = (
+        radius
+        * cloud(random, inner, 2, "ball" if random.random() < 0.6 else "normal")
+        * [1, random.uniform(0.5, 1)]
+    )
     sparse = cloud(random, max(25, int(inner * random.uniform(0.5, 1.2))), 2, "ball")
     pair = [dense, sparse[KDTree(dense).query(sparse)[0] > 0.1]]
     others = scene(random, n // 2) if random.random() < 0.5 else []
@@ -264,7 +325,7 @@ def embedded(random: Random, n: int) -> list[Array]:
         return pair
     unit = spacing(dense) / spacing(others[0]) * random.uniform(1, 2)
     left = min(part[:, 0].min() for part in others)
-    return pair + [(part - [left, 0]) * unit + [2.8, 0] for part in others]
+    return pair + [(part[:, :2] - [left, 0]) * unit + [2.8, 0] for part in others]
 
 
 def elongated(random: Random, n: int) -> list[Array]:
@@ -278,7 +339,9 @@ def elongated(random: Random, n: int) -> list[Array]:
         spine = cloud(random, size, latent, tails) * np.exp(random.normal(0, 0.4, latent))
         girth = np.abs(random.standard_normal((size, 1))) if tails != "normal" else 1.0
         noise = random.standard_normal((size, d)) * width * girth / np.sqrt(d)
-        parts.append(centre + spine @ directions(random, latent, d) + noise * np.exp(random.normal(0, 0.3)))
+        parts.append(
+            centre + spine @ directions(random, latent, d) + noise * np.exp(random.normal(0, 0.3))
+        )
     return parts
 
 
@@ -291,8 +354,13 @@ def settlements(random: Random, n: int) -> list[Array]:
         centres = cloud(random, lumps, 2, "normal")
         lump = random.choice(lumps, size, p=random.dirichlet(np.ones(lumps)))
         spreads = np.exp(random.normal(-1.5, 0.7, lumps))[lump] + 0.6 * (random.random(size) < 0.35)
-        parts.append((centres[lump] + spreads[:, None] * cloud(random, size, 2, "normal")) * log_uniform(random, 0.6, 1.6))
-    centres = spread_out(random, [np.eye(2) * part.std() for part in parts], np.exp(random.uniform(2, 3.3, k)))
+        parts.append(
+            (centres[lump] + spreads[:, None] * cloud(random, size, 2, "normal"))
+            * log_uniform(random, 0.6, 1.6)
+        )
+    centres = spread_out(
+        random, [np.eye(2) * part.std() for part in parts], np.exp(random.uniform(2, 3.3, k))
+    )
     return [part + centre for part, centre in zip(parts, centres, strict=True)]
 
 
@@ -301,13 +369,26 @@ def measurements(random: Random, n: int) -> list[Array]:
     n = min(n, int(log_uniform(random, 120, 3000)))
     d, k = int(log_uniform(random, 3, 40)), pick_count(random, n, 9, 30)
     latent = int(random.integers(2, min(d, 8) + 1))
-    centres = random.normal(0, log_uniform(random, 2.2, 5.5) / np.sqrt(2 * latent) * k ** (0.6 / latent), (k, latent))
+    centres = random.normal(
+        0, log_uniform(random, 2.2, 5.5) / np.sqrt(2 * latent) * k ** (0.6 / latent), (k, latent)
+    )
     centres *= max(1, 2.5 / np.linalg.norm(centres[0] - centres[1]))
     centres *= np.exp(random.normal(0, 0.35, latent))
     tails, sizes = pick_tails(random), pick_sizes(random, n, k)
-    roots = [np.exp(random.normal(-0.2, 0.3, (latent, 1)) + random.normal(0, 0.25)) * rotation(random, latent) for _ in range(k)]
-    rows = np.concatenate([centre + cloud(random, size, latent, tails) @ root for centre, size, root in zip(centres, sizes, roots, strict=True)])
-    rows = rows @ directions(random, d, latent).T + random.normal(0, random.uniform(0.1, 0.6), (len(rows), d))
+    roots = [
+        np.exp(random.normal(-0.2, 0.3, (latent, 1)) + random.normal(0, 0.25))
+        * rotation(random, latent)
+        for _ in range(k)
+    ]
+    rows = np.concatenate(
+        [
+            centre + cloud(random, size, latent, tails) @ root
+            for centre, size, root in zip(centres, sizes, roots, strict=True)
+        ]
+    )
+    rows = rows @ directions(random, d, latent).T + random.normal(
+        0, random.uniform(0.1, 0.6), (len(rows), d)
+    )
     rows = (rows - rows.mean(0)) / rows.std(0)
     skew = random.uniform(0.01, random.choice([0.02, 0.4, 0.9]), d)
     rows = np.expm1(rows * skew) / skew
@@ -320,8 +401,15 @@ def measurements(random: Random, n: int) -> list[Array]:
 def folded(random: Random, n: int) -> list[Array]:
     """Plane shapes, bent gently through more dimensions."""
     parts = (scene if random.random() < 0.6 else interlocked)(random, n)
-    d, flat, unit = int(log_uniform(random, 3, 40)), parts[0].shape[1], np.concatenate(parts).std(0).max()
-    basis, field = rotation(random, max(d, flat))[:flat], smooth_field(random, flat, max(d, flat), 0.7)
+    d, flat, unit = (
+        int(log_uniform(random, 3, 40)),
+        parts[0].shape[1],
+        np.concatenate(parts).std(0).max(),
+    )
+    basis, field = (
+        rotation(random, max(d, flat))[:flat],
+        smooth_field(random, flat, max(d, flat), 0.7),
+    )
     noise = spacing(parts[0]) / unit * random.uniform(0, 0.7) / np.sqrt(d)
     bent = [part / unit @ basis + field(part / unit) / np.sqrt(d) for part in parts]
     return [part + random.normal(0, noise, part.shape) for part in bent]
@@ -331,7 +419,10 @@ def repeated(random: Random, n: int) -> list[Array]:
     """A few values, each many times over."""
     k, d = int(random.integers(2, 9)), pick_columns(random, 0.4)
     centres = spread_out(random, [np.eye(d)] * k, np.exp(random.uniform(0, 1.2, k)))
-    return [np.tile(centre, (max(size, 5), 1)) for centre, size in zip(centres, pick_sizes(random, n, k), strict=True)]
+    return [
+        np.tile(centre, (max(size, 5), 1))
+        for centre, size in zip(centres, pick_sizes(random, n, k), strict=True)
+    ]
 
 
 def structureless(random: Random, n: int) -> list[Array]:
@@ -370,7 +461,10 @@ def counts(random: Random, n: int) -> list[Array]:
     """Held out: Poisson counts, such as purchases by category."""
     d, k = int(log_uniform(random, 3, 30)), pick_count(random, n, 8, 40)
     rates = np.exp(random.normal(2.5, 0.7, (k, d)))
-    return [random.poisson(rate, (size, d)).astype(float) for rate, size in zip(rates, pick_sizes(random, n, k), strict=True)]
+    return [
+        random.poisson(rate, (size, d)).astype(float)
+        for rate, size in zip(rates, pick_sizes(random, n, k), strict=True)
+    ]
 
 
 TRAINING: dict[Family, float] = {

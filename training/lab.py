@@ -28,7 +28,9 @@ class Lab:
 
     def __init__(self, *arguments: str) -> None:
         program = ROOT / "target/release/examples/lab"
-        self.process = subprocess.Popen([program, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(
+            [program, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         self.replies = 4 if arguments[0] == "examine" else 2
 
     def __enter__(self) -> Self:
@@ -37,13 +39,20 @@ class Lab:
     def __exit__(self, *_: object) -> None:
         self.process.communicate()
 
-    def ask(self, rows: NDArray[np.float64], references: Sequence[NDArray[np.int64]], seed: int = 0) -> list[Floats]:
+    def ask(
+        self, rows: NDArray[np.float64], references: Sequence[NDArray[np.int64]], seed: int = 0
+    ) -> list[Floats]:
         assert self.process.stdin and self.process.stdout
         k = len(np.setdiff1d(references[0], [0]))
-        self.process.stdin.write(packed([rows.shape[1], k, seed], rows - np.median(rows, axis=0), references))
+        self.process.stdin.write(
+            packed([rows.shape[1], k, seed], rows - np.median(rows, axis=0), references)
+        )
         self.process.stdin.flush()
         read = self.process.stdout.read
-        replies = [np.frombuffer(read(4 * int.from_bytes(read(4), "little")), "<f4") for _ in range(self.replies)]
+        replies = [
+            np.frombuffer(read(4 * int.from_bytes(read(4), "little")), "<f4")
+            for _ in range(self.replies)
+        ]
         if not len(replies[0]):
             raise RuntimeError("lab stopped without an answer")
         return replies

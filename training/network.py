@@ -20,7 +20,9 @@ TEMPERATURE = 0.025
 class Network:
     """Standardisation, two hidden layers and one output."""
 
-    def __init__(self, random: np.random.Generator, features: Floats, learned: int, widths: tuple[int, int]) -> None:
+    def __init__(
+        self, random: np.random.Generator, features: Floats, learned: int, widths: tuple[int, int]
+    ) -> None:
         self.means, self.scales = features.mean(0), 1 / (features.std(0) + 0.02)
         sizes = [features.shape[1] + learned, *widths, 1]
         self.parameters: list[Floats] = []
@@ -49,7 +51,9 @@ class Network:
         of_first = of_second @ self.parameters[2].T
         of_first *= first > 0
         pairs = [(inputs, of_first), (first, of_second), (second, of_output[:, None])]
-        return [part for below, above in pairs for part in (below.T @ above, above.sum(0))], of_first
+        return [
+            part for below, above in pairs for part in (below.T @ above, above.sum(0))
+        ], of_first
 
 
 @dataclass
@@ -59,14 +63,20 @@ class Batch:
     examples: list[Example]
 
     def joined(self, field: str) -> Floats:
-        return np.concatenate([getattr(example, field) for example in self.examples], dtype=np.float32)
+        return np.concatenate(
+            [getattr(example, field) for example in self.examples], dtype=np.float32
+        )
 
     def pooling(self) -> sparse.csr_array:
         """Ones that say which pairings make up each candidate."""
         starts = np.cumsum([0] + [len(example.shares) for example in self.examples])
-        members = np.concatenate([example.members + start for example, start in zip(self.examples, starts, strict=False)])
+        members = np.concatenate(
+            [example.members + start for example, start in zip(self.examples, starts, strict=False)]
+        )
         ends = np.r_[0, np.cumsum(self.joined("counts").astype(np.int64))]
-        return sparse.csr_array((np.ones(len(members), np.float32), members, ends), (len(ends) - 1, starts[-1]))
+        return sparse.csr_array(
+            (np.ones(len(members), np.float32), members, ends), (len(ends) - 1, starts[-1])
+        )
 
     def split(self, logits: Floats) -> list[Floats]:
         return np.split(logits, np.cumsum([len(example.counts) for example in self.examples])[:-1])
@@ -96,30 +106,47 @@ class Ranker:
     def __init__(self, random: np.random.Generator, examples: list[Example]) -> None:
         batch = Batch(examples[:600])
         self.cluster = Network(random, batch.joined("cluster_features"), 0, CLUSTER_WIDTHS)
-        self.partition = Network(random, batch.joined("partition_features"), 3 * CLUSTER_WIDTHS[1], PARTITION_WIDTHS)
+        self.partition = Network(
+            random, batch.joined("partition_features"), 3 * CLUSTER_WIDTHS[1], PARTITION_WIDTHS
+        )
         self.parameters = self.cluster.parameters + self.partition.parameters
 
     def to_bytes(self) -> bytes:
-        return b"".join(packed(net.means, net.scales, *net.parameters) for net in (self.cluster, self.partition))
+        return b"".join(
+            packed(net.means, net.scales, *net.parameters) for net in (self.cluster, self.partition)
+        )
 
     def logits(self, batch: Batch) -> Floats:
         self.pooling, self.shares = batch.pooling(), batch.joined("shares")[:, None]
         self.counts = batch.joined("counts")[:, None]
-        embeddings, self.qualities = self.cluster.forward(self.cluster.standardised(batch.joined("cluster_features")))
+        embeddings, self.qualities = self.cluster.forward(
+            self.cluster.standardised(batch.joined("cluster_features"))
+        )
         self.totals = self.pooling @ embeddings
         features = self.partition.standardised(batch.joined("partition_features"))
-        pooled = [self.pooling @ (self.shares * embeddings), self.totals / self.counts, np.log1p(self.totals)]
+        pooled = [
+            self.pooling @ (self.shares * embeddings),
+            self.totals / self.counts,
+            np.log1p(self.totals),
+        ]
         return self.partition.forward(np.hstack([features, *pooled]))[1]
 
     def gradients(self, batch: Batch) -> list[Floats]:
         logits = batch.split(self.logits(batch))
-        of_logits = np.concatenate([loss_gradient(*pair) for pair in zip(batch.examples, logits, strict=True)])
+        of_logits = np.concatenate(
+            [loss_gradient(*pair) for pair in zip(batch.examples, logits, strict=True)]
+        )
         partition_gradients, of_first = self.partition.backward(of_logits, 0.0)
         of_pooled = of_first @ self.partition.parameters[0][-3 * CLUSTER_WIDTHS[1] :].T
         of_by_mass, of_mean, of_log = np.split(of_pooled, 3, axis=1)
         of_embeddings = self.shares * (self.pooling.T @ of_by_mass)
         of_embeddings += self.pooling.T @ (of_mean / self.counts + of_log / (1 + self.totals))
-        per_set = np.concatenate([np.full(len(example.shares), 6 / len(example.shares), np.float32) for example in batch.examples])
+        per_set = np.concatenate(
+            [
+                np.full(len(example.shares), 6 / len(example.shares), np.float32)
+                for example in batch.examples
+            ]
+        )
         of_qualities = per_set * (expit(self.qualities) - batch.joined("overlaps") ** 2)
         return self.cluster.backward(of_qualities, of_embeddings)[0] + partition_gradients
 
@@ -134,8 +161,12 @@ def trained(examples: list[Example], epochs: int, seed: int) -> Ranker:
     for step in range(steps):
         batch = Batch([examples[at] for at in order[step * batch_size :][:batch_size]])
         rate = 3e-3 * min(1, (step + 1) / 200) * (1 + np.cos(np.pi * step / steps)) / 2
-        for part, gradient, (mean, square) in zip(ranker.parameters, ranker.gradients(batch), moments, strict=True):
+        for part, gradient, (mean, square) in zip(
+            ranker.parameters, ranker.gradients(batch), moments, strict=True
+        ):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
-            part -= np.float32(rate) * (mean / (np.sqrt(square) + 1e-6) + 0.15 * part * (part.ndim > 1))
+            part -= np.float32(rate) * (
+                mean / (np.sqrt(square) + 1e-6) + 0.15 * part * (part.ndim > 1)
+            )
     return ranker

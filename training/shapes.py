@@ -113,7 +113,9 @@ def branched(random: Random, n: int) -> Array:
     return axis * random.random((n, 1)) + axis[:, ::-1] * across
 
 
-def smooth_field(random: Random, d: int, outputs: int, frequency: float) -> Callable[[Array], Array]:
+def smooth_field(
+    random: Random, d: int, outputs: int, frequency: float
+) -> Callable[[Array], Array]:
     waves, phases = random.normal(0, frequency, (d, 12)), random.uniform(0, 2 * np.pi, 12)
     mix = random.normal(0, 0.4, (12, outputs))
     return lambda rows: np.cos(rows @ waves + phases) @ mix
@@ -137,4 +139,18 @@ def evened(random: Random, rows: Array, n: int) -> NDArray[np.intp]:
     return kept
 
 
-PLANE_SHAPES = [blob, blob, blob, slab, slab, triangle, ring, arc, arc, curve, curve, branched, amoeba]
+PLANE_SHAPES = [
+    blob,
+    blob,
+    blob,
+    slab,
+    slab,
+    triangle,
+    ring,
+    arc,
+    arc,
+    curve,
+    curve,
+    branched,
+    amoeba,
+]

@@ -26,6 +26,11 @@ impl Recipe {
         Self { families: Family::ALL.to_vec(), edits: true, evolution: true, ranker: Some(ranker) }
     }
 
+    /// Only the ranker, for partitions that come from elsewhere.
+    pub(super) fn without_search(self) -> Self {
+        Self { families: Vec::new(), edits: false, evolution: false, ..self }
+    }
+
     /// The default preset.
     pub fn shipped() -> Result<Self> {
         Ranker::shipped().map(Self::with)
@@ -77,7 +82,7 @@ pub fn examine<T: Real>(points: &Points<T>, recipe: &Recipe, run: &Run) -> Resul
     with_job(points, &ClusterOptions::default(), &Constraints::default(), run, |job| {
         let sample = standard::sample(job)?;
         let sample_rows = job.canonical.to_input_order(&Lift::new(job, &sample)?.frozen.labels);
-        standard::search(job, &sample, recipe, |assessor, _| {
+        standard::search(job, &sample, recipe, &|candidate| candidate.logit, |assessor, _| {
             let shares: Vec<f32> = (0..assessor.pairings.len() as u32)
                 .map(|pairing| assessor.share(pairing))
                 .collect();

@@ -60,8 +60,15 @@ impl Lift {
         Ok(self.split_atoms(partitions, refined))
     }
 
+    /// A partition of the sorted rows, seen on the sample.
+    pub fn restricted<T: Real>(job: &Job<T>, sample: &Sample, partition: &Partition) -> Partition {
+        let first_copy =
+            |&site: &u32| partition.labels[job.distinct.copies(site as usize).start as usize];
+        Partition::renumbered(sample.sites.iter().map(first_copy).collect(), partition.clusters)
+    }
+
     /// Replaces some partitions by ones of the rows, and splits the atoms to fit them all.
-    pub fn split_atoms(
+    fn split_atoms(
         &self,
         partitions: Vec<Partition>,
         replaced: Vec<(usize, Partition)>,

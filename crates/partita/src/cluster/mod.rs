@@ -13,16 +13,22 @@
 //! # Ok::<(), partita::Error>(())
 //! ```
 
+mod constrained;
 mod evolution;
+mod exact;
 mod finish;
 mod front;
 mod improve;
 pub mod lab;
 mod lift;
+mod misfit;
 mod options;
 mod paper;
 mod predictor;
+mod repair;
 mod standard;
+#[cfg(test)]
+mod tests;
 
 pub use front::{Clarity, Front, MAX_MEMBERS, Member};
 pub use options::{ClusterOptions, MAX_CLUSTERS, MAX_PAPER_ROWS, Preset, default_max_clusters};
@@ -31,6 +37,7 @@ pub use predictor::Predictor;
 use self::lab::Recipe;
 use self::options::Settings;
 use crate::constraints::{Checked, Constraints};
+use crate::error::require;
 use crate::neighbors::{Effort, Neighborhood};
 use crate::points::{Canonical, Centring, Distinct, Points, Real};
 use crate::{Result, Run};
@@ -42,7 +49,13 @@ pub fn cluster<T: Real>(
     constraints: &Constraints,
     run: &Run,
 ) -> Result<Front> {
+    require!(
+        !options.exact || constraints.is_empty(),
+        "the exact front cannot take constraints; search for the front instead"
+    );
     with_job(points, options, constraints, run, |job| match options.preset {
+        _ if options.exact => exact::front(job),
+        _ if !constraints.is_empty() => constrained::front(job),
         Preset::Default => standard::front(job, &Recipe::shipped()?),
         Preset::Paper => {
             let near = job.neighborhood(true)?;

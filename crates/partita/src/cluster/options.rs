@@ -96,6 +96,8 @@ pub(super) struct Settings {
     /// The upper bound before a fixed number of clusters narrows it.
     pub k_user: usize,
     pub neighbors: usize,
+    /// Whether `clusters` holds every number that the user and the constraints allow.
+    pub complete: bool,
 }
 
 impl ClusterOptions {
@@ -144,10 +146,8 @@ impl ClusterOptions {
         };
         let room = if self.n_clusters.is_some() { low } else { 2 * low };
         let k_user = self.max_clusters.unwrap_or(usual.max(room)).min(MAX_CLUSTERS);
-        Ok(Settings {
-            clusters: low..=self.n_clusters.unwrap_or(k_user.min(most)),
-            k_user,
-            neighbors,
-        })
+        let high = self.n_clusters.unwrap_or(k_user.min(most));
+        let complete = self.n_clusters.is_some() || high == max.min(most);
+        Ok(Settings { clusters: low..=high, k_user, neighbors, complete })
     }
 }

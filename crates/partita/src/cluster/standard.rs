@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::finish::{self, Findings, Ranking};
+use super::improve::Preference;
 use super::lab::Recipe;
 use super::lift::Lift;
 use super::{Front, Job, MAX_MEMBERS, default_max_clusters, evolution, improve};
@@ -24,6 +25,12 @@ const EXTRA_COUNTS: usize = 100;
 const SHORTLIST: usize = 4;
 
 pub(super) fn front<T: Real>(job: &Job<T>, recipe: &Recipe) -> Result<Front> {
+    let (fewest, distinct) = (*job.settings.clusters.start(), job.distinct.points.rows());
+    require!(
+        fewest <= distinct,
+        "{fewest} clusters were asked for, but only {distinct} of the {} rows are distinct",
+        job.rows()
+    );
     let sample = sample(job)?;
     let split = job.options.criteria.has(Builtin::Split);
     let carry = || {
@@ -31,7 +38,7 @@ pub(super) fn front<T: Real>(job: &Job<T>, recipe: &Recipe) -> Result<Front> {
         Ok((Lift::new(job, &sample)?, if covered { None } else { Some(job.neighborhood(split)?) }))
     };
     let choose = || {
-        search(job, &sample, recipe, |assessor, evolved| {
+        search(job, &sample, recipe, &|candidate| candidate.logit, |assessor, evolved| {
             Ok(shortlist(job, assessor.candidates, evolved))
         })
     };
@@ -52,12 +59,6 @@ pub(super) fn front<T: Real>(job: &Job<T>, recipe: &Recipe) -> Result<Front> {
 }
 
 pub(super) fn sample<T: Real>(job: &Job<T>) -> Result<Sample> {
-    let (fewest, distinct) = (*job.settings.clusters.start(), job.distinct.points.rows());
-    require!(
-        fewest <= distinct,
-        "{fewest} clusters were asked for, but only {distinct} of the {} rows are distinct",
-        job.rows()
-    );
     Sample::new(
         &job.distinct,
         SAMPLE_ROWS.max(SAMPLE_ROWS_PER_CLUSTER * job.settings.clusters.end()),
@@ -70,6 +71,7 @@ pub(super) fn search<T: Real, R>(
     job: &Job<T>,
     sample: &Sample,
     recipe: &Recipe,
+    preference: &Preference,
     then: impl FnOnce(Assessor, usize) -> Result<R>,
 ) -> Result<R> {
     let run = job.run;
@@ -88,7 +90,7 @@ pub(super) fn search<T: Real, R>(
         Assessor::new(sample, pool, &dendrograms, wanted, recipe.ranker.as_ref(), run)?;
     run.report("Improving the best", 2, 3)?;
     if recipe.edits {
-        improve::improve(&mut assessor, &job.settings.clusters, &|candidate| candidate.logit)?;
+        improve::improve(&mut assessor, &job.settings.clusters, preference)?;
     }
     let evolved = assessor.candidates.len();
     if recipe.evolution {

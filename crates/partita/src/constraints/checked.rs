@@ -66,6 +66,11 @@ impl Checked {
         Ok(Self { source: Arc::new(source.clone()), rows, rules })
     }
 
+    /// The contracted rows, when there are rules.
+    pub(crate) fn items(&self) -> Option<&Items> {
+        self.rules.as_ref().map(|rules| &rules.items)
+    }
+
     /// The bounds for this many clusters, or the reason why no partition can meet them.
     pub fn for_clusters(&self, clusters: usize) -> Result<Resolved> {
         Resolved::new(self.clone(), clusters)

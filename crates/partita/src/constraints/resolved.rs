@@ -112,7 +112,7 @@ impl Resolved {
 
     /// The contracted rows, when there are rules.
     pub(crate) fn items(&self) -> Option<&Items> {
-        self.checked.rules.as_ref().map(|rules| &rules.items)
+        self.checked.items()
     }
 
     /// The largest unit that divides every item's use of a resource.

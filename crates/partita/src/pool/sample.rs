@@ -54,6 +54,8 @@ pub(crate) struct Sample {
     /// The mean number of copies of a distinct row.
     pub copies: f32,
     pub columns: usize,
+    /// The typical spacing of rows, which is the unit of every length here.
+    pub unit: f64,
     /// The leading principal components.
     pub reduced: Points<'static, f32>,
     /// For each modelled component, the variance between close neighbours.
@@ -84,6 +86,7 @@ impl Sample {
             copies: distinct.all_rows() as f32 / distinct.points.rows() as f32,
             columns: points.columns(),
             reduced: reduce(&points, unit),
+            unit,
             sites,
             weights,
             grain: Vec::new(),

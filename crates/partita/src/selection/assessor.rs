@@ -22,6 +22,8 @@ pub(crate) struct Candidate {
     pub rivals: Vec<u32>,
     /// For each cluster, its entry among the assessor's `pairings`.
     pub pairings: Vec<u32>,
+    /// Each cluster's share of the rows.
+    pub shares: Vec<f32>,
     pub totals: Totals,
     pub features: Features,
     pub logit: f32,
@@ -206,7 +208,8 @@ impl<'a> Assessor<'a> {
                 let verdicts: Vec<_> = pairings.iter().filter_map(verdict).collect();
                 let logit =
                     self.ranker.map_or(0.0, |ranker| ranker.rate_partition(&features, &verdicts));
-                Candidate { partition, rivals, pairings, totals, features, logit }
+                let shares = pairings.iter().map(|&pairing| self.share(pairing)).collect();
+                Candidate { partition, rivals, pairings, shares, totals, features, logit }
             },
         );
         let candidates: Vec<Candidate> = candidates.collect();

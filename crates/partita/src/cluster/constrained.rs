@@ -1,0 +1,207 @@
+//! The front under constraints: candidates that meet them, and the best others after repair.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::finish::{self, Findings, Ranking};
+use super::improve::leaders;
+use super::lab::Recipe;
+use super::lift::Lift;
+use super::misfit::Misfit;
+use super::repair::MoveCosts;
+use super::{Front, Job, Preset, paper, standard};
+use crate::criteria::{Builtin, Pair};
+use crate::partition::Partition;
+use crate::points::Real;
+use crate::pool::Sample;
+use crate::selection::{Assessor, Candidate, logistic};
+use crate::{Error, Result, rules};
+
+/// Candidates that are repaired: as many as this many rows in all allow, within the bounds.
+const REPAIRED_ROWS: usize = 60_000;
+const REPAIRS: std::ops::RangeInclusive<usize> = 4..=10;
+/// The most candidates that enter unchanged.
+const UNCHANGED: usize = 60;
+/// Further numbers of clusters that are tried when no repair has worked.
+const LAST_RESORTS: usize = 16;
+
+/// A candidate's position, and its partition of the sorted rows that meets the constraints.
+type Met = (usize, Partition);
+
+pub(super) fn front<T: Real>(job: &Job<T>) -> Result<Front> {
+    let sample = standard::sample(job)?;
+    let lift = Lift::new(job, &sample)?;
+    let misfit = Misfit::new(&job.constraints, &lift.frozen.labels);
+    let published = job.options.preset == Preset::Paper;
+    let near = job.neighborhood(published || job.options.criteria.has(Builtin::Split))?;
+    let (mut recipe, mut given) = (Recipe::shipped()?, Vec::new());
+    if published {
+        recipe = recipe.without_search();
+        let archive = paper::search(job, &job.canonical.points, &near, 0)?.allowed;
+        given.extend(archive.iter().map(|solution| {
+            Lift::restricted(job, &sample, &crate::search::decode(&solution.genes))
+        }));
+    }
+    let preference = |candidate: &Candidate| candidate.logit - misfit.penalty(candidate);
+    let findings = standard::search(job, &sample, &recipe, &preference, |mut assessor, _| {
+        if sample.len() <= *job.settings.clusters.start() {
+            given.push(Partition::singletons(sample.len()));
+        }
+        assessor.assess(given)?;
+        Repairer { job, sample: &sample, lift: &lift, misfit: &misfit }.findings(&mut assessor)
+    })?;
+    finish::front(job, &near, findings)
+}
+
+struct Repairer<'a, T: Real> {
+    job: &'a Job<'a, T>,
+    sample: &'a Sample,
+    lift: &'a Lift,
+    misfit: &'a Misfit<'a>,
+}
+
+impl<T: Real> Repairer<'_, T> {
+    fn findings(&self, assessor: &mut Assessor) -> Result<Findings> {
+        self.job.run.report("Meeting the constraints", 0, 1)?;
+        let penalties: Vec<f32> = assessor
+            .candidates
+            .par_iter()
+            .map(|candidate| self.misfit.penalty(candidate))
+            .collect();
+        let met = self.meet_best(&assessor.candidates, &penalties)?;
+        let restricted =
+            met.iter().map(|(_, partition)| Lift::restricted(self.job, self.sample, partition));
+        let logits = assessor.logits(restricted.collect())?;
+        let scores = met
+            .iter()
+            .zip(logits)
+            .map(|((at, _), logit)| logistic((logit - penalties[*at]).into()))
+            .collect();
+        let mut frozen = Partition::whole(self.job.rows());
+        met.iter().for_each(|(_, partition)| frozen.refine(&partition.labels));
+        let representatives = frozen.representatives();
+        let partitions: Vec<Partition> =
+            met.iter().map(|(_, partition)| partition.at(&representatives)).collect();
+        let spared = vec![self.job.options.criteria == Pair::MOCK; partitions.len()];
+        Ok(Findings { frozen, partitions, scores, ranking: Ranking::Filtered { spared } })
+    }
+
+    fn meet_best(&self, candidates: &[Candidate], penalties: &[f32]) -> Result<Vec<Met>> {
+        let allowed = &self.job.settings.clusters;
+        // With fewer distinct rows than clusters, the finest candidate stands in.
+        let usable = self.sample.len().min(*allowed.start())..=*allowed.end();
+        let logits: Vec<f32> = candidates
+            .iter()
+            .zip(penalties)
+            .map(|(candidate, penalty)| candidate.logit - penalty)
+            .collect();
+        let mut ranked: Vec<usize> = (0..candidates.len())
+            .filter(|&at| usable.contains(&candidates[at].partition.clusters))
+            .collect();
+        ranked.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
+        let repairs = (REPAIRED_ROWS / self.job.rows()).clamp(*REPAIRS.start(), *REPAIRS.end());
+        let mut tried = leaders(candidates, &logits, &usable, repairs - 1);
+        // Near-copies of the best differ in just the rows that a repair moves.
+        let copies = ranked.iter().filter(|at| !tried.contains(at)).take(repairs / 3);
+        let fitting = ranked.iter().filter(|&&at| penalties[at] == 0.0 && !tried.contains(&at));
+        let (copies, fitting): (Vec<usize>, Vec<usize>) = (
+            copies.copied().collect(),
+            fitting.take(UNCHANGED.min(repairs * repairs)).copied().collect(),
+        );
+        tried.extend(copies);
+        let attempts = tried
+            .iter()
+            .map(|&at| (at, true))
+            .chain(fitting.iter().filter(|at| !tried.contains(at)).map(|&at| (at, false)));
+        let attempts: Vec<(usize, bool)> = attempts.collect();
+        let outcomes: Vec<_> = attempts
+            .par_iter()
+            .map(|&(at, repair)| (at, self.meet(&candidates[at], repair)))
+            .collect();
+
+        let (mut met, mut failures) = (Vec::<Met>::new(), BTreeMap::new());
+        let mut record = |at: usize, outcome, failures: &mut BTreeMap<usize, Error>| match outcome {
+            Ok(Some(partition)) if met.iter().all(|(_, known)| *known != partition) => {
+                Ok(Some(met.push((at, partition))))
+            }
+            Ok(_) => Ok(None),
+            Err(error @ (Error::Infeasible(_) | Error::NotFound(_))) => {
+                failures.insert(self.clusters(&candidates[at]), error);
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        };
+        let mut found = false;
+        for (at, outcome) in outcomes {
+            found |= record(at, outcome, &mut failures)?.is_some();
+        }
+        // More clusters ease cannot-links, so the largest number is tried early.
+        let finest = ranked.iter().rev().max_by_key(|&&at| candidates[at].partition.clusters);
+        let mut budget = LAST_RESORTS;
+        for &at in ranked.iter().take(30).chain(finest).chain(&ranked) {
+            if found || budget == 0 {
+                break;
+            }
+            if !failures.contains_key(&self.clusters(&candidates[at])) {
+                budget -= usize::from(
+                    self.job.constraints.for_clusters(self.clusters(&candidates[at])).is_ok(),
+                );
+                found = record(at, self.meet(&candidates[at], true), &mut failures)?.is_some();
+            }
+        }
+        if found { Ok(met) } else { Err(self.verdict(failures)) }
+    }
+
+    fn clusters(&self, candidate: &Candidate) -> usize {
+        candidate.partition.clusters.max(*self.job.settings.clusters.start())
+    }
+
+    /// The candidate on all rows if it meets the constraints; otherwise its repair, if wanted.
+    fn meet(&self, candidate: &Candidate, repair: bool) -> Result<Option<Partition>> {
+        let bounds = self.job.constraints.for_clusters(self.clusters(candidate))?.non_empty()?;
+        let sources = self.misfit.sources(candidate, &bounds);
+        let mut slots = vec![0; candidate.partition.clusters];
+        (0..).zip(&sources).for_each(|(slot, &source)| slots[source as usize] = slot);
+        let atoms = &self.lift.frozen.labels;
+        let mut labels: Vec<u32> = atoms
+            .iter()
+            .map(|&atom| slots[candidate.partition.labels[atom as usize] as usize])
+            .collect();
+        if !bounds.holds(&labels) {
+            if !repair {
+                return Ok(None);
+            }
+            let costs = MoveCosts::new(self.job, self.sample, &candidate.partition, atoms);
+            labels =
+                rules::assign(&bounds, |row, out| costs.write(row, &sources, out), self.job.run)?;
+            bounds.verify(&labels)?;
+        }
+        let clusters = bounds.clusters();
+        Ok(Some(if bounds.interchangeable() {
+            Partition::renumbered(labels, clusters)
+        } else {
+            Partition { labels, clusters }
+        }))
+    }
+
+    /// Impossible only with a proof for every number of clusters that the user allows.
+    fn verdict(&self, mut failures: BTreeMap<usize, Error>) -> Error {
+        let settings = &self.job.settings;
+        let (low, high) = (*settings.clusters.start(), *settings.clusters.end());
+        let proved = settings
+            .clusters
+            .clone()
+            .all(|k| matches!(failures.get(&k), Some(Error::Infeasible(_))));
+        match failures.pop_last() {
+            Some((_, error)) if low == high && settings.complete => error,
+            Some((k, error)) if proved && settings.complete => Error::Infeasible(format!(
+                "no number of clusters from {low} to {high} can meet the constraints; with {k}, {error}"
+            )),
+            last => Error::NotFound(format!(
+                "no partition into {low} to {high} clusters that meets the constraints was found{}; try giving the number of clusters",
+                last.map_or(String::new(), |(k, error)| format!(" (with {k}, {error})"))
+            )),
+        }
+    }
+}

@@ -99,7 +99,7 @@ impl<'a, T: Real> CentreAssigner<'a, T> {
 }
 
 /// The first row and the length of each run of equal rows, unless every run is one row.
-fn runs_of_equal_rows<T: Real>(points: &Points<T>) -> Option<(Vec<u32>, Vec<u32>)> {
+pub(crate) fn runs_of_equal_rows<T: Real>(points: &Points<T>) -> Option<(Vec<u32>, Vec<u32>)> {
     let repeats = |row: usize| row > 0 && points.row(row) == points.row(row - 1);
     (0..points.rows()).any(repeats).then(|| {
         let firsts: Vec<u32> =

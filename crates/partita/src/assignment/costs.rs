@@ -26,13 +26,14 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
-    /// `floor` bounds the net cost of every cluster that is not among `offers`.
+    /// `floor` bounds the net cost of every cluster that is not among `offers`. A tie goes to the
+    /// lowest number, so that a row chooses alike in any company.
     pub fn among(offers: &[Offer], floor: f64, prices: &[f64]) -> Self {
         let (mut cluster, mut best, mut second) = (UNASSIGNED, f64::INFINITY, floor);
         for offer in offers {
             let net = offer.net(prices);
             second = second.min(net.max(best));
-            if net < best {
+            if (net, offer.cluster) < (best, cluster) {
                 (cluster, best) = (offer.cluster, net);
             }
         }
@@ -140,7 +141,9 @@ pub(super) fn keep_cheapest(offers: &mut Vec<Offer>, depth: usize, prices: &[f64
     if offers.len() <= depth {
         return f64::INFINITY;
     }
-    let by_net = |a: &Offer, b: &Offer| a.net(prices).total_cmp(&b.net(prices));
+    let by_net = |a: &Offer, b: &Offer| {
+        a.net(prices).total_cmp(&b.net(prices)).then(a.cluster.cmp(&b.cluster))
+    };
     let floor = offers.select_nth_unstable_by(depth, by_net).1.net(prices);
     offers.truncate(depth);
     floor

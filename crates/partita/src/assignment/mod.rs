@@ -21,7 +21,7 @@ mod tiles;
 mod transport;
 mod weighted;
 
-pub(crate) use centre_assigner::CentreAssigner;
+pub(crate) use centre_assigner::{CentreAssigner, runs_of_equal_rows};
 pub(crate) use costs::Choice;
 pub use costs::Offer;
 pub(crate) use network::Share;

@@ -6,6 +6,7 @@ use super::distances::Distances;
 use super::network::Share;
 use super::tiles::Tiles;
 use super::transport::{Bounds, Problem, choose_all};
+use crate::constraints::Resolved;
 use crate::{Points, Real, Result, Run};
 
 /// Each row's cheapest centre under `prices`, with its margin.
@@ -21,41 +22,46 @@ pub(crate) fn cheapest_centres<T: Real>(
 
 /// Weighted rows that make the moves on behalf of all rows.
 pub(crate) struct Delegates<'a> {
-    pub points: &'a Points<'a, f64>,
+    pub points: Points<'a, f64>,
     pub weights: &'a [u32],
-    /// The cheapest centre of each under the starting prices.
+    /// Where each is counted in the sizes of all rows.
     pub labels: &'a [u32],
 }
 
 impl Delegates<'_> {
-    /// Brings clusters of the given `sizes` within the bounds, as far as the weights allow. Updates
-    /// `prices`, and returns what leaves its cluster, by row.
+    /// The weight in each cluster.
+    pub fn sizes(&self, clusters: usize) -> Vec<i64> {
+        let mut sizes = vec![0; clusters];
+        for (&label, &weight) in self.labels.iter().zip(self.weights) {
+            sizes[label as usize] += i64::from(weight);
+        }
+        sizes
+    }
+
+    /// Brings clusters of the given `sizes` within their bounds, as far as the weights allow.
+    /// Returns what leaves its cluster, by row, and the new prices.
     pub fn moves(
         &self,
         centres: &Points<f64>,
+        prices: &[f64],
         sizes: &[i64],
-        (lower, upper): (&[usize], &[usize]),
-        prices: &mut Vec<f64>,
+        resolved: &Resolved,
         run: &Run,
-    ) -> Result<Vec<Share>> {
-        let mut own_sizes = vec![0; sizes.len()];
-        for (&label, &weight) in self.labels.iter().zip(self.weights) {
-            own_sizes[label as usize] += i64::from(weight);
-        }
-        let all_rows = sizes.iter().sum::<i64>() as usize;
-        let bounds = Bounds::new(lower, upper, all_rows).for_sample(sizes, &own_sizes, 1);
-        let tiles = Tiles::new(self.points, None);
+    ) -> Result<(Vec<Share>, Vec<f64>)> {
+        let bounds = Bounds::new(resolved.min_sizes(), resolved.max_sizes(), resolved.rows());
+        let bounds = bounds.for_sample(sizes, &self.sizes(sizes.len()), 1);
+        let (tiles, mut prices) = (Tiles::new(&self.points, None), prices.to_vec());
         let costs = Distances::new(&tiles, centres);
         let rows = self.points.rows();
         let problem = Problem { costs: &costs, rows, weights: Some(self.weights), bounds: &bounds };
         let mut labels = vec![UNASSIGNED; rows];
-        let mut shares = problem.solve(prices, &mut labels, run)?;
+        let mut shares = problem.solve(&mut prices, &mut labels, run)?;
         shares.iter().for_each(|share| labels[share.row as usize] = UNASSIGNED);
         let whole = (0..).zip(labels).filter(|&(_, cluster)| cluster != UNASSIGNED);
         let amount = |row: u32| self.weights[row as usize];
         shares.extend(whole.map(|(row, cluster)| Share { row, cluster, amount: amount(row) }));
         shares.retain(|share| share.cluster != self.labels[share.row as usize]);
         shares.sort_unstable();
-        Ok(shares)
+        Ok((shares, prices))
     }
 }

@@ -21,14 +21,22 @@ pub(super) struct Exception {
 /// Every row takes its cheapest centre under the last pass's prices, bar a few exceptions.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Labeller {
-    pub(super) pass: Pass,
+    pass: Pass,
     /// Ascending by row.
-    pub(super) exceptions: Vec<Exception>,
+    exceptions: Vec<Exception>,
     /// Where each block starts, and the last one ends.
-    pub(super) starts: Vec<usize>,
+    starts: Vec<usize>,
 }
 
 impl Labeller {
+    pub(super) fn new(pass: Pass, mut exceptions: Vec<Exception>, lengths: &[usize]) -> Self {
+        exceptions.sort_by_key(|exception| exception.row);
+        let mut starts = vec![0];
+        lengths.iter().for_each(|length| starts.push(starts[starts.len() - 1] + length));
+        starts.dedup();
+        Self { pass, exceptions, starts }
+    }
+
     /// Labels one block, or several in a row, starting at row `first`.
     pub fn label<T: Real>(&self, rows: &Points<T>, first: usize, run: &Run) -> Result<Vec<u32>> {
         let end = first + rows.rows();

@@ -7,15 +7,18 @@
 //! failure, and merging in block order gives the same result on any number of machines.
 
 mod coordinator;
+mod descent;
 mod labeller;
 mod pass;
+mod settlement;
 mod summary;
 mod survey;
 #[cfg(test)]
 mod tests;
 
-pub use coordinator::{Coordinator, Outcome};
+pub use coordinator::Coordinator;
 pub use labeller::Labeller;
 pub use pass::Pass;
+pub use settlement::Outcome;
 pub use summary::Summary;
 pub use survey::{MAX_DISTRIBUTED_ROWS, Survey, sampled_rows};

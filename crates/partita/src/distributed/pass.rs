@@ -12,6 +12,8 @@ use crate::{Metric, Points, Real, Result, Run};
 
 /// Within the first rows of a ranking, places are interpolated, so that blocks can be compared.
 const INTERPOLATED: usize = 8;
+/// One row in this many is near enough to a watched border to be ranked by it.
+const NEAR_SHARE: usize = 16;
 /// A block may send this many times its share of the budget, and a few rows more.
 const SHARE_SLACK: usize = 2;
 const LEAST_QUOTA: usize = 128;
@@ -28,7 +30,7 @@ pub struct Pass {
     /// Pairs of clusters, ascending, whose border lies where rows are few. The rows nearest to it
     /// are ranked apart, or those at busier borders would crowd them out.
     pub(super) watched: Vec<[u32; 2]>,
-    /// The most delegates that reach the coordinator.
+    /// The most delegates that reach the coordinator; none while the centres still move.
     pub(super) budget: usize,
 }
 
@@ -64,7 +66,10 @@ impl Pass {
             self.with_working(block, |points| {
                 let centres = self.centres();
                 let choices = cheapest_centres(points, &centres, &self.prices, run)?;
-                let (delegates, values) = self.delegates(points, &choices, first);
+                let (delegates, values) = match self.budget {
+                    0 => Default::default(),
+                    _ => self.delegates(points, &choices, first),
+                };
                 let (mut sums, mut error) = (Sums::empty(centres.rows(), centres.columns()), 0.0);
                 Arch::new().dispatch(
                     #[inline(always)]
@@ -129,12 +134,22 @@ impl Pass {
         let centres = self.centres();
         let net =
             |row: &[T], at: u32| gap(row, centres.row(at as usize)) - self.prices[at as usize];
-        let margin = |group: &[u64]| {
-            let row = points.row(group[0] as u32 as usize);
-            ((net(row, pair[1]) - net(row, pair[0])) as f32).max(f32::MIN_POSITIVE)
-        };
-        let mut keys: Vec<u64> =
-            (0..).zip(groups).map(|(at, group)| key(margin(group), at)).collect();
+        let mut keys = Vec::with_capacity(groups.len());
+        Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for (at, group) in (0..).zip(groups) {
+                    let row = points.row(group[0] as u32 as usize);
+                    let margin = (net(row, pair[1]) - net(row, pair[0])) as f32;
+                    keys.push(key(margin.max(f32::MIN_POSITIVE), at));
+                }
+            },
+        );
+        let near = keys.len() / NEAR_SHARE + INTERPOLATED;
+        if near < keys.len() {
+            keys.select_nth_unstable(near);
+            keys.truncate(near);
+        }
         keys.sort_unstable();
         let margins: Vec<f32> = keys.iter().map(|&key| margin_of(key)).collect();
         for (rank, &key) in keys.iter().enumerate() {

@@ -22,7 +22,7 @@ pub(super) struct Delegate {
 
 impl Delegate {
     /// Whether it would have been kept with any luck, and so stands for itself alone.
-    pub fn is_certain(&self) -> bool {
+    fn is_certain(&self) -> bool {
         self.rarity <= self.threshold
     }
 

@@ -9,7 +9,7 @@ use crate::{Metric, Points, Real, Result};
 /// The most rows of all blocks together.
 pub const MAX_DISTRIBUTED_ROWS: usize = 4_000_000_000;
 /// The sample has at most this many rows and this many values, unless the clusters need more.
-const SAMPLE_ROWS: usize = 100_000;
+const SAMPLE_ROWS: usize = 131_072;
 const SAMPLE_VALUES: usize = 1 << 23;
 const SAMPLE_PER_CLUSTER: usize = 32;
 

@@ -4,6 +4,7 @@ use pulp::Arch;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::assignment::{Delegates, Share};
 use crate::{Points, Real};
 
 /// Rows that one thread adds up at the least.
@@ -60,6 +61,17 @@ impl Sums {
     pub fn merge(&mut self, other: &Self) {
         self.sizes.iter_mut().zip(&other.sizes).for_each(|(size, more)| *size += more);
         self.totals.iter_mut().zip(&other.totals).for_each(|(total, more)| *total += more);
+    }
+
+    /// The totals once some delegates have moved.
+    pub fn after(&self, delegates: &Delegates, moves: &[Share]) -> Self {
+        let mut sums = self.clone();
+        for &Share { row, cluster, amount } in moves {
+            let (values, amount) = (delegates.points.row(row as usize), i64::from(amount));
+            sums.add(delegates.labels[row as usize], values, -amount);
+            sums.add(cluster, values, amount);
+        }
+        sums
     }
 
     /// The mean of each cluster; an empty one keeps its centre from `before`.

@@ -7,7 +7,7 @@ import numpy as np
 from families import Family
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from shapes import Array, Random, directions, evened, log_uniform, rotation
+from shapes import Array, Random, curve, directions, evened, log_uniform, rotation
 
 # Coarse rounding leaves these families' clusters recognisable.
 CONVEX = (families.blobs, families.lattice, families.scattered, families.structureless)
@@ -27,7 +27,7 @@ def draw(seed: int, weights: dict[Family, float]) -> Drawn:
     chances = np.array(list(weights.values()))
     family = list(weights)[random.choice(len(weights), p=chances / chances.sum())]
     size = random.random()
-    n = int(log_uniform(random, *((2500, 9000) if size < 0.16 else (100, 2500))))
+    n = int(log_uniform(random, *((2500, 12_000) if size < 0.17 else (100, 2500))))
     if size > 0.8 and family in (families.blobs, families.scattered, families.structureless):
         n = int(log_uniform(random, 4, 100))
     even = family in (
@@ -61,12 +61,15 @@ def with_flaws(
         rows = rows @ rotation(random, d) * np.exp(random.normal(0, 0.25, d))
     low, high = rows.min(0), rows.max(0)
     extra = np.empty((0, d))
-    if random.random() < 0.18 and several and n >= 100:
+    if random.random() < (0.3 if n > 2500 else 0.17) and several and n >= 100:
         extra = low + (high - low) * random.uniform(
             -0.08, 1.08, (int(n * log_uniform(random, 0.02, 0.35)), d)
         )
         inside = KDTree(rows[:2000, :4]).query(extra[:, :4])[0] < step / 2
         extra = extra[~inside | (d > 4)]
+    if random.random() < 0.04 and several and d == 2 and n >= 1000:
+        streak = curve(random, int(n * random.uniform(0.01, 0.04)))
+        extra = np.r_[extra, (low + high) / 2 + (high - low) / 2 * streak @ rotation(random, 2)]
     if random.random() < 0.14 and n >= 40:
         count = int(log_uniform(random, 1, 2 + min(12, n / 50)))
         reach = np.linalg.norm(high - low) * np.exp(

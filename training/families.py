@@ -163,8 +163,8 @@ def arrange(random: Random, parts: list[Array], gap: float) -> list[Array]:
 
 def scene(random: Random, n: int) -> list[Array]:
     """Shapes of every kind, size and density, beside and inside each other."""
-    k = pick_count(random, n, 12, 35)
-    sizes, variety = pick_sizes(random, n, k), random.choice([0, 0.3, 0.6])
+    k = pick_count(random, n, 14, 35)
+    sizes, variety = pick_sizes(random, n, k), random.choice([0, 0, 0.3, 0.6])
     kinds = random.choice(len(PLANE_SHAPES), 1 if random.random() < 0.2 else k)
     parts = [PLANE_SHAPES[kinds[at % len(kinds)]](random, size) for at, size in enumerate(sizes)]
     if random.random() < 0.6:

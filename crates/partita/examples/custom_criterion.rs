@@ -27,11 +27,13 @@ fn main() -> partita::Result<()> {
             [x + row.sqrt() * cos, row.sqrt() * sin]
         })
     };
-    let values: Vec<f64> = [(0.0, 200), (35.0, 100), (60.0, 50)].into_iter().flat_map(disc).collect();
+    let values: Vec<f64> =
+        [(0.0, 200), (35.0, 100), (60.0, 50)].into_iter().flat_map(disc).collect();
 
     let criteria = Pair::new(LargestShare, Builtin::Connectivity);
     let options = ClusterOptions { criteria, max_clusters: Some(6), ..ClusterOptions::default() };
-    let front = cluster(&Points::new(values, 2)?, &options, &Constraints::default(), &Run::default())?;
+    let front =
+        cluster(&Points::new(values, 2)?, &options, &Constraints::default(), &Run::default())?;
 
     let [first, second] = front.criteria_names();
     println!("clusters  {first}  {second}");

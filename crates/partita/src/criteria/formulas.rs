@@ -11,6 +11,7 @@ use crate::{Result, Run};
 
 /// Atoms, or centroids, whose sums are added up in one fixed order.
 const CHUNK: usize = 256;
+const BATCH: usize = 32;
 
 impl<T: Real> Atoms<'_, T> {
     /// One criterion in O(atoms). Deviation takes each atom's rows to be at their root mean
@@ -67,6 +68,12 @@ impl<T: Real> Atoms<'_, T> {
         effort: Effort,
         run: &Run,
     ) -> Result<Vec<f64>> {
+        if kind == Builtin::Connectivity {
+            let batches = partitions
+                .par_chunks(BATCH)
+                .map(|batch| run.check().map(|()| self.connectivities(batch)));
+            return Ok(batches.collect::<Result<Vec<_>>>()?.concat());
+        }
         if !matches!(kind, Builtin::Deviation | Builtin::Diameter) {
             let estimate = |partition: &&Partition| {
                 run.check().and_then(|()| self.estimate(kind, partition, effort, run))
@@ -122,6 +129,30 @@ impl<T: Real> Atoms<'_, T> {
             }
         }
         centroid
+    }
+
+    /// One pass over the links serves a batch of partitions, one in each SIMD lane.
+    fn connectivities(&self, batch: &[&Partition]) -> Vec<f64> {
+        let mut labels = vec![[0; BATCH]; self.len()];
+        for (lane, partition) in batch.iter().enumerate() {
+            labels
+                .iter_mut()
+                .zip(&partition.labels)
+                .for_each(|(lanes, &label)| lanes[lane] = label);
+        }
+        crate::points::vectorised(
+            #[inline(always)]
+            || {
+                let mut sums = [0.0; BATCH];
+                for link in &self.links {
+                    let (low, high) = (&labels[link.low as usize], &labels[link.high as usize]);
+                    for lane in 0..BATCH {
+                        sums[lane] += if low[lane] == high[lane] { 0.0 } else { link.weight };
+                    }
+                }
+                sums[..batch.len()].to_vec()
+            },
+        )
     }
 
     /// Adds up `term(mass, squared error)` over the atoms.
@@ -194,12 +225,31 @@ impl<T: Real> Atoms<'_, T> {
 }
 
 fn sum_distances(rows: &[f64], to: &[f64]) -> f64 {
-    pulp::Arch::new().dispatch(
+    crate::points::vectorised(
         #[inline(always)]
         || {
+            // With the length known, short rows need no inner loop.
             let mut sum = 0.0;
-            for row in rows.chunks_exact(to.len()) {
-                sum += squared_distance(row, to).sqrt();
+            match *to {
+                [x, y] => {
+                    let (blocks, rest) = rows.as_chunks::<16>();
+                    let mut sums = [0.0; 8];
+                    for block in blocks {
+                        for lane in 0..8 {
+                            sums[lane] += squared_distance(&block[2 * lane..][..2], &[x, y]).sqrt();
+                        }
+                    }
+                    rest.as_chunks::<2>()
+                        .0
+                        .iter()
+                        .for_each(|row| sum += squared_distance(row, &[x, y]).sqrt());
+                    sum += sums.iter().sum::<f64>();
+                }
+                _ => {
+                    for row in rows.chunks_exact(to.len()) {
+                        sum += squared_distance(row, to).sqrt();
+                    }
+                }
             }
             sum
         },
@@ -227,7 +277,7 @@ pub(super) fn centroid_distances(centroids: &Points<f64>, run: &Run) -> Result<C
         for row in first..count.min(first + CHUNK) {
             run.check()?;
             let squares = &mut buffer[..row];
-            pulp::Arch::new().dispatch(
+            crate::points::vectorised(
                 #[inline(always)]
                 || {
                     squares.fill(0.0);

@@ -190,10 +190,10 @@ impl<'a, T: Real> Cells<'a, T> {
             task.scan_cells(home, &cell_groups, budget, run)?;
             let mut found = vec![NOBODY; rows.len() * count];
             for ((query, found), &row) in
-                task.queries.iter().zip(found.chunks_mut(count)).zip(&rows)
+                task.queries.iter_mut().zip(found.chunks_mut(count)).zip(&rows)
             {
-                query.list.write(found);
-                foreign.inspect(|foreign| foreign.record(row, &query.list));
+                let last = query.list.finish(found);
+                foreign.inspect(|foreign| foreign.record(row, last));
             }
             Ok(found)
         });
@@ -245,7 +245,7 @@ impl<'a, T: Real> Task<'a, T> {
     ) -> Self {
         let narrow = narrowed(source, rows, &index.origin);
         let queries = rows.iter().zip(narrow.iter()).map(|(&row, narrow)| {
-            let mut list = Shortlist::new(count);
+            let mut list = Shortlist::new(count, TILE);
             list.restart(foreign.map_or(T::INFINITY, |foreign| foreign.limit(row)));
             let length = narrow.iter().map(|value| value * value).sum::<f32>().sqrt();
             let mut query = Query {
@@ -356,6 +356,7 @@ impl<'a, T: Real> Task<'a, T> {
                             );
                         }
                     }
+                    query.list.trim();
                     query.reach = query
                         .reach
                         .min(query.widened(query.list.limit().to_f64() as f32, index.error));

@@ -119,7 +119,7 @@ impl<T: Real> Search<'_, T> {
     }
 
     fn direct(&self, a: &[u32], b: &[u32], floor: f64) -> f64 {
-        pulp::Arch::new().dispatch(
+        crate::points::vectorised(
             #[inline(always)]
             || {
                 let mut best = floor;

@@ -7,6 +7,8 @@ use crate::points::{Points, Real, squared_distance};
 use crate::{Result, Run};
 
 const LEAF_ROWS: usize = 16;
+/// How much wider than the last query's a squared limit starts.
+const GUESS: f64 = 1.4;
 const QUERIES_PER_TASK: usize = 1024;
 const PARALLEL_ROWS: usize = 4096;
 
@@ -122,7 +124,7 @@ impl<T: Real, const D: usize> KdTree<T, D> {
         let tasks =
             found.par_chunks_mut(QUERIES_PER_TASK * count).zip(rows.par_chunks(QUERIES_PER_TASK));
         tasks.try_for_each(|(found, rows)| {
-            let mut list = Shortlist::new(count);
+            let (mut list, mut guess) = (Shortlist::new(count, LEAF_ROWS), f64::INFINITY);
             for (found, &row) in found.chunks_mut(count).zip(rows) {
                 let query = padded(queries.row(row as usize));
                 if let (Some(foreign), Some(node_groups)) = (foreign, &node_groups) {
@@ -130,12 +132,18 @@ impl<T: Real, const D: usize> KdTree<T, D> {
                     list.restart(foreign.limit(row));
                     let other_row = |row: u32| foreign.group[row as usize] != own;
                     self.descend(&query, &mut list, |node| node_groups[node] != own, other_row);
-                    foreign.record(row, &list);
+                    foreign.record(row, list.finish(found));
                 } else {
-                    list.restart(T::INFINITY);
-                    self.descend(&query, &mut list, |_| true, |_| true);
+                    // The last query's reach is a good guess, and spares most rows a place.
+                    for limit in [GUESS * guess, GUESS.powi(3) * guess, f64::INFINITY] {
+                        list.restart(T::from_f64(if count > 1 { limit } else { f64::INFINITY }));
+                        self.descend(&query, &mut list, |_| true, |_| true);
+                        if list.is_full() {
+                            break;
+                        }
+                    }
+                    guess = list.finish(found).unwrap_or(f64::INFINITY);
                 }
-                list.write(found);
             }
             run.check()
         })?;
@@ -159,11 +167,11 @@ impl<T: Real, const D: usize> KdTree<T, D> {
             while gap <= list.limit() && enters(node) {
                 if node >= self.leaves {
                     for (point, row) in self.leaf(node - self.leaves) {
-                        let squared = squared_distance(query, point);
-                        if squared <= list.limit() && takes(*row) {
-                            list.offer(squared, *row);
+                        if takes(*row) {
+                            list.offer(squared_distance(query, point), *row);
                         }
                     }
+                    list.trim();
                     break;
                 }
                 let gaps = [self.gap(2 * node, query), self.gap(2 * node + 1, query)];

@@ -7,23 +7,30 @@ use crate::points::Real;
 /// Fills the places of neighbours that a search did not find.
 pub(crate) const NOBODY: u32 = u32::MAX;
 
-/// The best `count` rows by (squared distance, row).
+/// Gathers the best `count` rows by (squared distance, row). Taking a row is free of branches;
+/// the surplus is dropped in bulk.
 pub(super) struct Shortlist<T> {
-    entries: Vec<(T, u32)>,
-    found: usize,
+    /// The distance's bits above the row, so that keys order as the pairs do.
+    keys: Vec<u128>,
+    len: usize,
+    count: usize,
     limit: T,
 }
 
+fn squared_of(key: u128) -> f64 {
+    f64::from_bits((key >> 64) as u64)
+}
+
 impl<T: Real> Shortlist<T> {
-    pub fn new(count: usize) -> Self {
-        Self { entries: vec![(T::INFINITY, NOBODY); count], found: 0, limit: T::INFINITY }
+    /// At most `burst` rows are offered between two calls of [`Self::trim`].
+    pub fn new(count: usize, burst: usize) -> Self {
+        Self { keys: vec![0; 2 * count + burst], len: 0, count, limit: T::INFINITY }
     }
 
     /// Empties the list; it will take no row beyond the squared distance `limit`.
     #[inline(always)]
     pub fn restart(&mut self, limit: T) {
-        self.found = 0;
-        self.limit = limit;
+        (self.len, self.limit) = (0, limit);
     }
 
     /// The squared distance beyond which no row is taken.
@@ -34,37 +41,30 @@ impl<T: Real> Shortlist<T> {
 
     #[inline(always)]
     pub fn offer(&mut self, squared: T, row: u32) {
-        if squared > self.limit {
-            return;
-        }
-        let entries = &mut self.entries[..];
-        let last = entries.len() - 1;
-        let beats =
-            |(other, other_row): (T, u32)| squared < other || (squared == other && row < other_row);
-        if self.found > last && !beats(entries[last]) {
-            return;
-        }
-        let mut place = self.found.min(last);
-        while place > 0 && beats(entries[place - 1]) {
-            entries[place] = entries[place - 1];
-            place -= 1;
-        }
-        entries[place] = (squared, row);
-        self.found += 1;
-        if self.found > last {
-            self.limit = entries[last].0;
+        self.keys[self.len] = u128::from(squared.to_f64().to_bits()) << 64 | u128::from(row);
+        self.len += usize::from(squared <= self.limit);
+    }
+
+    /// Drops the surplus and lowers the limit, once that is worth its cost.
+    #[inline(always)]
+    pub fn trim(&mut self) {
+        if self.len >= 2 * self.count - 1 || (self.len >= self.count && self.limit == T::INFINITY) {
+            let last = *self.keys[..self.len].select_nth_unstable(self.count - 1).1;
+            (self.len, self.limit) = (self.count, T::from_f64(squared_of(last)));
         }
     }
 
-    pub fn entries(&self) -> &[(T, u32)] {
-        &self.entries[..self.found.min(self.entries.len())]
+    pub fn is_full(&self) -> bool {
+        self.len >= self.count
     }
 
-    pub fn write(&self, out: &mut [u32]) {
-        out.fill(NOBODY);
-        for (out, &(_, row)) in out.iter_mut().zip(self.entries()) {
-            *out = row;
-        }
+    /// Writes the best rows, nearest first, and returns the last one's squared distance.
+    pub fn finish(&mut self, out: &mut [u32]) -> Option<f64> {
+        self.keys[..self.len].sort_unstable();
+        let best = &self.keys[..self.len.min(self.count)];
+        out[best.len()..].fill(NOBODY);
+        out.iter_mut().zip(best).for_each(|(out, &key)| *out = key as u32);
+        best.last().copied().map(squared_of)
     }
 }
 
@@ -88,9 +88,9 @@ impl<'a> Foreign<'a> {
     }
 
     /// Threads race here, but a limit only ever hides rows that are not the group's best.
-    pub fn record<T: Real>(&self, row: u32, found: &Shortlist<T>) {
-        if let Some((squared, _)) = found.entries().first() {
-            self.slot(row).fetch_min(squared.to_f64().to_bits(), Ordering::Relaxed);
+    pub fn record(&self, row: u32, found: Option<f64>) {
+        if let Some(squared) = found {
+            self.slot(row).fetch_min(squared.to_bits(), Ordering::Relaxed);
         }
     }
 

@@ -8,6 +8,7 @@ mod distinct;
 mod metric;
 mod panel;
 mod real;
+mod simd;
 
 use std::borrow::Cow;
 
@@ -18,6 +19,7 @@ pub(crate) use distinct::Distinct;
 pub use metric::Metric;
 pub(crate) use panel::{Panel, TILE, position_of_least};
 pub use real::Real;
+pub(crate) use simd::vectorised;
 
 use crate::error::require;
 use crate::{Error, Result};

@@ -46,7 +46,7 @@ impl Panel {
         for first in (0..queries).step_by(BATCH) {
             let batch = std::array::from_fn(|offset| query((first + offset).min(queries - 1)));
             arch.dispatch(Kernel { panel: self, batch, out: &mut buffer[..BATCH * width] });
-            arch.dispatch(
+            super::vectorised(
                 #[inline(always)]
                 || {
                     for offset in 0..BATCH.min(queries - first) {

@@ -10,9 +10,12 @@ const BLOCK: usize = 64;
 const FULL_PASS_EVERY: usize = 6;
 const NEGLIGIBLE_SHARE: f32 = 2e-3;
 /// EM stops at this gain in log likelihood per row.
-const TOLERANCE: f64 = 1e-4;
-const DESCENT_ITERATIONS: usize = 6;
-const FINAL_ITERATIONS: usize = 30;
+const TOLERANCE: f64 = 2e-5;
+/// The least iterations of a fit, and those shared out among components: few that overlap are
+/// slow to converge, and cheap.
+const DESCENT_ITERATIONS: usize = 4;
+const FINAL_ITERATIONS: usize = 14;
+const SHARED_ITERATIONS: usize = 80;
 
 type Lanes = [f32; BLOCK];
 
@@ -48,7 +51,7 @@ pub(super) fn descent(sample: &Sample, start: &Partition, run: &Run) -> Result<V
     loop {
         run.check()?;
         let components = mixture.components.len();
-        let partition = mixture.fit(DESCENT_ITERATIONS + FINAL_ITERATIONS / components);
+        let partition = mixture.fit(DESCENT_ITERATIONS);
         fits.push(Fitted {
             partition,
             components,
@@ -174,9 +177,9 @@ impl<'a> Mixture<'a> {
     }
 
     fn fit(&mut self, iterations: usize) -> Partition {
-        for iteration in 0..iterations {
+        for iteration in 0..iterations + SHARED_ITERATIONS / self.components.len() {
             let before = self.log_likelihood;
-            pulp::Arch::new().dispatch(
+            crate::points::vectorised(
                 #[inline(always)]
                 || self.pass(iteration % FULL_PASS_EVERY == 0),
             );

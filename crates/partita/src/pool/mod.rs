@@ -28,51 +28,43 @@ pub enum Family {
     Centroids,
     /// Gaussian mixtures with full covariances.
     Mixtures,
-    /// The spanning tree, cut at wide gaps.
-    WideGaps,
-    /// The spanning tree, cut between large parts.
-    LargeParts,
-    /// Density peaks, by the mass above the valley between them.
-    Peaks,
-    /// Smoothed density peaks, mostly by the valley's depth.
-    DeepValleys,
-    /// Clusters merged by the neighbours that they share.
+    /// Clusters merged by the short ties between them.
     Neighbors,
-    /// Clusters merged by ties that are short for both ends.
-    Affinities,
+    /// Clusters merged by ties that are short for both ends, which parts dense from sparse.
+    Densities,
+    /// The spanning tree, cut at wide gaps between large parts.
+    Gaps,
+    /// Peaks of a sharp density estimate, parted by how far they rise.
+    Peaks,
+    /// Plateaus of a smoother estimate, parted by how deep the valley is.
+    Valleys,
 }
 
 impl Family {
     /// Every family.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 7] = [
         Self::Centroids,
         Self::Mixtures,
         Self::Neighbors,
-        Self::Affinities,
+        Self::Densities,
+        Self::Gaps,
         Self::Peaks,
-        Self::DeepValleys,
-        Self::WideGaps,
-        Self::LargeParts,
+        Self::Valleys,
     ];
 
     /// The families that make nested partitions.
-    pub(crate) const NESTED: [Self; 6] = [
-        Self::Neighbors,
-        Self::Affinities,
-        Self::Peaks,
-        Self::DeepValleys,
-        Self::WideGaps,
-        Self::LargeParts,
-    ];
+    pub(crate) const NESTED: [Self; 5] =
+        [Self::Neighbors, Self::Densities, Self::Gaps, Self::Peaks, Self::Valleys];
 
     fn merges(self, sample: &Sample) -> hierarchy::Merges {
         match self {
-            Self::WideGaps => tree_cuts::by_gaps(sample, 0.3),
-            Self::LargeParts => tree_cuts::by_gaps(sample, 1.0),
-            Self::Peaks => tree_cuts::by_valleys(sample, 0, 1.0),
-            Self::DeepValleys => tree_cuts::by_valleys(sample, 2, 0.3),
-            Self::Neighbors => linkage::by_ties(sample, |tie| tie.wide + 1e-3 * tie.affinity, 1.0),
-            _ => linkage::by_ties(sample, |tie| tie.affinity, 0.7),
+            Self::Gaps => tree_cuts::by_gaps(sample),
+            Self::Peaks => tree_cuts::by_peaks(sample),
+            Self::Valleys => tree_cuts::by_valleys(sample),
+            Self::Densities => {
+                linkage::by_ties(sample, |tie| tie.affinity.powi(3).max(1e-6 * tie.affinity), 0.75)
+            }
+            _ => linkage::by_ties(sample, |tie| tie.affinity * (tie.wide + 0.01), 1.1),
         }
     }
 }

@@ -4,6 +4,10 @@ use super::Sample;
 use super::hierarchy::Merges;
 use crate::union_find::UnionFind;
 
+/// How much a side's size counts beside the width of a gap, and beside the depth of a valley.
+const GAP_SIZE_POWER: f64 = 0.6;
+const SADDLE_SIZE_POWER: f64 = 0.25;
+
 /// A cluster as it grows from its densest row outwards.
 #[derive(Clone, Copy)]
 struct Mode {
@@ -51,7 +55,7 @@ fn ranked(
 }
 
 /// Cuts the minimum spanning tree by an edge's length times a power of the smaller side.
-pub(super) fn by_gaps(sample: &Sample, size_power: f64) -> Merges {
+pub(super) fn by_gaps(sample: &Sample) -> Merges {
     let level = |low: u32, high: u32| {
         sample.ties_of(low).find(|tie| tie.0 == high).map_or(0.0, |tie| -tie.1.length.ln())
     };
@@ -61,13 +65,23 @@ pub(super) fn by_gaps(sample: &Sample, size_power: f64) -> Merges {
         sample,
         |row| -sample.spots[row].log_nearest,
         edges,
-        |mode, level| size_power * (mode.excess(level) + 1e-3).ln() - level,
+        |mode, level| GAP_SIZE_POWER * (mode.excess(level) + 1e-3).ln() - level,
     )
 }
 
-/// Cuts the graph at its density valleys, by their depth and a power of the mass above them.
-pub(super) fn by_valleys(sample: &Sample, scale: usize, size_power: f64) -> Merges {
-    let mut edges = Vec::with_capacity(sample.len() * 8);
+/// Cuts the graph by how far the lower peak rises above the saddle, at the close scale.
+pub(super) fn by_peaks(sample: &Sample) -> Merges {
+    at_saddles(sample, 0, |mode, level| (mode.log_peak - level).max(0.0).ln_1p())
+}
+
+/// Cuts the graph by how far the saddle lies below the mean density, at the wide scale. Chance
+/// peaks do not move a mean, so large even clusters stay whole.
+pub(super) fn by_valleys(sample: &Sample) -> Merges {
+    at_saddles(sample, 1, |mode, level| ((mode.mass / mode.volume).ln() - level).max(0.0))
+}
+
+fn at_saddles(sample: &Sample, scale: usize, depth: impl Fn(&Mode, f64) -> f64) -> Merges {
+    let mut edges = Vec::with_capacity(sample.len() * 4);
     for row in 0..sample.len() as u32 {
         let short = sample
             .ties_of(row)
@@ -78,8 +92,7 @@ pub(super) fn by_valleys(sample: &Sample, scale: usize, size_power: f64) -> Merg
         );
     }
     edges.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-    let importance = |mode: &Mode, level: f64| {
-        mode.excess(level).powf(size_power) * (mode.log_peak - level).max(0.0).ln_1p()
-    };
+    let importance =
+        |mode: &Mode, level: f64| mode.excess(level).powf(SADDLE_SIZE_POWER) * depth(mode, level);
     ranked(sample, |row| sample.spots[row].log_density[scale], edges.into_iter(), importance)
 }

@@ -47,7 +47,7 @@ impl Network {
                 if value.is_nan() { 0.0 } else { ((value - mean) * scale).clamp(-CLIP, CLIP) }
             });
         let mut hidden: Vec<f32> = standard.chain(learned.iter().copied()).collect();
-        pulp::Arch::new().dispatch(
+        crate::points::vectorised(
             #[inline(always)]
             || {
                 for layer in &self.layers[..2] {

@@ -157,7 +157,7 @@ def test_what_cannot_be_honoured_is_refused():
 def test_pareto_clustering_labels_every_block_from_a_sample():
     order = np.argsort(TRUTH)
     model = ParetoClustering(random_state=0).fit(da.from_array(X[order], chunks=CHUNKS))
-    assert len(model.sample_) <= 100_000 and model.labels_.chunks == CHUNKS[:1]
+    assert len(model.sample_) <= 2**17 and model.labels_.chunks == CHUNKS[:1]
     assert adjusted_rand_score(TRUTH[order], model.labels_.compute()) > 0.99
     frame = dd.from_pandas(pd.DataFrame(X[:900], index=np.arange(900) * 2), npartitions=3)
     predicted = pickle.loads(pickle.dumps(model)).predict(frame)

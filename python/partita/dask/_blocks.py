@@ -18,7 +18,7 @@ from partita.dask import _tasks
 # Blocks stay in the workers' memory between passes if they take at most this share of it.
 _KEPT_SHARE = 0.3
 # The summaries that one task merges.
-_FAN_IN = 16
+_FAN_IN = 32
 
 
 class Blocks:

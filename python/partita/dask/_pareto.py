@@ -45,7 +45,7 @@ class ParetoClustering(_pareto.ParetoClustering):
     front_ : list
         Best first; each has `n_clusters`, `objectives`, `score` and lazy `labels`.
     sample_ : array
-        At most 100,000 rows, unless the number of clusters that is asked for needs more.
+        At most 131,072 rows, unless the number of clusters that is asked for needs more.
     sample_model_ : partita.ParetoClustering
         The fit to `sample_`, for plots and reports.
     """

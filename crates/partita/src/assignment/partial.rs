@@ -7,6 +7,7 @@ use super::network::Share;
 use super::tiles::Tiles;
 use super::transport::{Bounds, Problem, choose_all};
 use crate::constraints::Resolved;
+use crate::points::squared_distance;
 use crate::{Points, Real, Result, Run};
 
 /// Each row's cheapest centre under `prices`, with its margin.
@@ -36,6 +37,16 @@ impl Delegates<'_> {
             sizes[label as usize] += i64::from(weight);
         }
         sizes
+    }
+
+    /// What some moves add to the sum of squared distances.
+    pub fn added_cost(&self, centres: &Points<f64>, moves: &[Share]) -> f64 {
+        let added = |&Share { row, cluster, amount }: &Share| {
+            let (values, own) = (self.points.row(row as usize), self.labels[row as usize]);
+            let cost = |cluster: u32| squared_distance(values, centres.row(cluster as usize));
+            f64::from(amount) * (cost(cluster) - cost(own))
+        };
+        moves.iter().map(added).sum()
     }
 
     /// Brings clusters of the given `sizes` within their bounds, as far as the weights allow.

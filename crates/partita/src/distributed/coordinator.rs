@@ -79,6 +79,7 @@ impl Coordinator {
             centres: centres.embedded()?.values().iter().map(|value| value * scale).collect(),
             prices: vec![0.0; resolved.clusters()],
             watched: Vec::new(),
+            tallied: Vec::new(),
             budget: 0,
         };
         let descent = run.install(|| {
@@ -90,7 +91,10 @@ impl Coordinator {
         })?;
         let stage = match options.max_iter {
             1 => Stage::Settling(Settlement::begin(&mut pass, 1)),
-            _ => Stage::Descending(descent),
+            _ => {
+                pass.tallied = descent.common_rows();
+                Stage::Descending(descent)
+            }
         };
         Ok(Self { pass, resolved, lengths: survey.lengths().to_vec(), stage })
     }
@@ -111,7 +115,7 @@ impl Coordinator {
         run.install(|| match stage {
             Stage::Settling(settlement) => settlement.step(pass, summary, resolved, lengths, run),
             Stage::Descending(descent) => {
-                if let Some(iterations) = descent.step(pass, &summary.sums, resolved, run)? {
+                if let Some(iterations) = descent.step(pass, summary, resolved, run)? {
                     *stage = Stage::Settling(Settlement::begin(pass, iterations));
                 }
                 Ok(None)

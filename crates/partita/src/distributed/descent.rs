@@ -3,27 +3,32 @@
 //! Those totals are exact, but for sizes that are a little off. A fixed sample estimates only the
 //! *difference* that correcting them makes, so its noise shrinks with the correction.
 
-use super::Pass;
+use super::pass::fingerprint;
+use super::{Pass, Summary};
 use crate::assignment::{Delegates, Share, cheapest_centres, runs_of_equal_rows};
 use crate::constraints::Resolved;
-use crate::kmeans::{KMeansOptions, Momentum, Stop, Sums, gap, reseed_empty};
+use crate::kmeans::{KMeansOptions, Momentum, Stop, gap, reseed_empty};
 use crate::points::{Canonical, Centring, squared_distance};
 use crate::{Points, Real, Result, Run};
 
-/// The descent also ends after this many steps that are within a multiple of their sampling noise.
-const NOISY_STEPS: usize = 6;
-const NOISE_ALLOWANCE: f64 = 2.0;
+/// The descent also ends after this many steps that gain nothing and may be sampling noise: their
+/// squared length is within this many times its estimate.
+const NOISY_STEPS: usize = 3;
+const NOISE_ALLOWANCE: f64 = 5.0;
 
 #[derive(Debug)]
 pub(super) struct Descent {
     /// The sample's distinct working rows, and how many of all rows each stands for.
     sample: Points<'static, f64>,
     weights: Vec<u32>,
-    stride: u32,
+    /// Those that were drawn more than once, ascending. The first pass counts them exactly.
+    common: Vec<u32>,
     stop: Stop,
     momentum: Momentum,
     iterations: usize,
     noisy_steps: usize,
+    /// Since the steps became as short as their noise.
+    least_error: f64,
 }
 
 impl Descent {
@@ -42,7 +47,22 @@ impl Descent {
         let values: Vec<f64> = rows.map(|value| value.to_f64()).collect();
         let weights = copies.iter().map(|copies| copies.saturating_mul(stride)).collect();
         let sample = Points::trusted(values, sample.columns());
-        Self { sample, weights, stride, stop, momentum, iterations: 0, noisy_steps: 0 }
+        let common =
+            (0..).zip(copies).filter(|&(_, copies)| copies > 1).map(|(row, _)| row).collect();
+        Self {
+            sample,
+            weights,
+            common,
+            stop,
+            momentum,
+            iterations: 0,
+            noisy_steps: 0,
+            least_error: f64::INFINITY,
+        }
+    }
+
+    pub fn common_rows(&self) -> Vec<u64> {
+        self.common.iter().map(|&row| fingerprint(self.sample.row(row as usize))).collect()
     }
 
     /// Prices under which the sample, and so roughly all rows, meet the bounds.
@@ -58,11 +78,15 @@ impl Descent {
     pub fn step(
         &mut self,
         pass: &mut Pass,
-        totals: &Sums,
+        summary: &Summary,
         resolved: &Resolved,
         run: &Run,
     ) -> Result<Option<usize>> {
-        let (labels, centres) = (self.labels(pass, run)?, pass.centres());
+        for (&row, &copies) in self.common.iter().zip(&summary.tallies) {
+            self.weights[row as usize] = copies.max(1);
+        }
+        pass.tallied.clear();
+        let (totals, labels, centres) = (&summary.sums, self.labels(pass, run)?, pass.centres());
         let delegates = self.delegates(&labels);
         let (moves, prices) =
             delegates.moves(&centres, &pass.prices, &totals.sizes, resolved, run)?;
@@ -71,11 +95,14 @@ impl Descent {
         reseed_empty(&self.sample, &labels, &sums.sizes, &mut means);
         let noise = NOISE_ALLOWANCE * self.noise(&labels, &moves, &centres, &sums.sizes);
         let beyond_tolerance = squared_distance(&means, centres.values()) - self.stop.tolerance;
-        self.noisy_steps = if beyond_tolerance <= noise {
-            self.noisy_steps + 1
+        let error = summary.error + delegates.added_cost(&centres, &moves);
+        if beyond_tolerance > noise {
+            (self.noisy_steps, self.least_error) = (0, f64::INFINITY);
+        } else if error < self.least_error {
+            self.least_error = error;
         } else {
-            self.noisy_steps.saturating_sub(1)
-        };
+            self.noisy_steps += 1;
+        }
         let still = beyond_tolerance <= 0.0 || self.noisy_steps >= NOISY_STEPS;
         self.iterations += 1;
         if still {
@@ -100,8 +127,7 @@ impl Descent {
 
     /// The part of the centres' squared moves that comes from sampling the rows that cross.
     fn noise(&self, labels: &[u32], moves: &[Share], centres: &Points<f64>, sizes: &[i64]) -> f64 {
-        // A row that the sample holds several times is common, and its moves are no guess.
-        let guessed = |share: &&Share| self.weights[share.row as usize] == self.stride;
+        let guessed = |share: &&Share| self.common.binary_search(&share.row).is_err();
         let variance = |&Share { row, cluster, amount }: &Share| {
             let pull = |cluster: u32| {
                 let size = sizes[cluster as usize].max(1) as f64;

@@ -1,5 +1,7 @@
 //! What a worker does with one block in one pass.
 
+use std::collections::HashMap;
+
 use pulp::Arch;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +32,8 @@ pub struct Pass {
     /// Pairs of clusters, ascending, whose border lies where rows are few. The rows nearest to it
     /// are ranked apart, or those at busier borders would crowd them out.
     pub(super) watched: Vec<[u32; 2]>,
+    /// The fingerprints of rows whose copies are to be counted.
+    pub(super) tallied: Vec<u64>,
     /// The most delegates that reach the coordinator; none while the centres still move.
     pub(super) budget: usize,
 }
@@ -80,9 +84,26 @@ impl Pass {
                         }
                     },
                 );
-                Ok(Summary { sums, error, budget: self.budget, delegates, values })
+                Ok(Summary {
+                    sums,
+                    error,
+                    tallies: self.tally(points),
+                    budget: self.budget,
+                    delegates,
+                    values,
+                })
             })
         })
+    }
+
+    fn tally<T: Real>(&self, points: &Points<T>) -> Vec<u32> {
+        let mut tallies = vec![0; self.tallied.len()];
+        if !tallies.is_empty() {
+            let places: HashMap<u64, usize> = self.tallied.iter().copied().zip(0..).collect();
+            let found = points.iter().filter_map(|row| places.get(&fingerprint(row)));
+            found.for_each(|&place| tallies[place] += 1);
+        }
+        tallies
     }
 
     fn delegates<T: Real>(
@@ -157,6 +178,10 @@ impl Pass {
             *own = own.min(place(&margins, rank));
         }
     }
+}
+
+pub(super) fn fingerprint<T: Real>(row: &[T]) -> u64 {
+    row.iter().fold(0, |bits, value| scramble(bits ^ (value.to_f64() + 0.0).to_bits()))
 }
 
 /// How many of the ascending `margins` are no greater than the one of this rank, smoothed.

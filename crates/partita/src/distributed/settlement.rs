@@ -5,7 +5,7 @@ use super::summary::Delegate;
 use super::{Pass, Summary};
 use crate::assignment::{Delegates, Share};
 use crate::constraints::Resolved;
-use crate::kmeans::{Centres, Sums, gap};
+use crate::kmeans::{Centres, Sums};
 use crate::points::squared_distance;
 use crate::{Error, Points, Result, Run};
 
@@ -61,11 +61,7 @@ impl Settlement {
         let alone = Delegates { points: points.view(), weights: &copies, labels: &labels };
         let moves = alone.moves(&centres, &pass.prices, sizes, resolved, run)?.0;
         let sums = summary.sums.after(&alone, &moves);
-        let added = |&Share { row, cluster, amount }: &Share| {
-            let cost = |cluster: u32| gap(points.row(row as usize), centres.row(cluster as usize));
-            f64::from(amount) * (cost(cluster) - cost(labels[row as usize]))
-        };
-        let error = summary.error + moves.iter().map(added).sum::<f64>();
+        let error = summary.error + alone.added_cost(&centres, &moves);
 
         let bounds = resolved.min_sizes().iter().zip(resolved.max_sizes());
         let fits = bounds

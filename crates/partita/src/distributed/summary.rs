@@ -55,6 +55,8 @@ pub struct Summary {
     pub(super) sums: Sums,
     /// The sum of squared distances to the pass's centres.
     pub(super) error: f64,
+    /// The copies of each row that the pass asked about.
+    pub(super) tallies: Vec<u32>,
     pub(super) budget: usize,
     pub(super) delegates: Vec<Delegate>,
     /// The delegates' working rows, one after another.
@@ -67,6 +69,7 @@ impl Summary {
         for next in following {
             self.sums.merge(&next.sums);
             self.error += next.error;
+            self.tallies.iter_mut().zip(&next.tallies).for_each(|(tally, more)| *tally += more);
             self.delegates.extend(&next.delegates);
             self.values.extend(&next.values);
         }

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import adjusted_rand_score
 
 Result = TypeVar("Result")
 GROUPS = ("paper", "handcrafted", "shapes", "ellipsoids", "real", "large")
@@ -24,6 +23,15 @@ def mixture(
     rows = random.standard_normal((n, d))
     rows += centres[components]
     return rows, components
+
+
+def adjusted_rand(first: NDArray[np.integer], second: NDArray[np.integer]) -> float:
+    """ARI from a dense table: scikit-learn's is too slow for every member of every front."""
+    first, second = first - first.min(), second - second.min()
+    cells = first.astype(np.int64) * (second.max() + 1) + second
+    both, a, b = (float(c @ (c - 1)) for c in map(np.bincount, (cells, first, second)))
+    expected = a * b / (len(first) * (len(first) - 1))
+    return 1.0 if a == b == both else (both - expected) / ((a + b) / 2 - expected)
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,7 @@ class Labelled:
     def ari(self, labels: NDArray[np.integer]) -> float:
         """ARI over the rows that are not noise, against the reference that fits best."""
         return max(
-            float(adjusted_rand_score(reference[reference != 0], labels[reference != 0]))
+            adjusted_rand(reference[reference != 0], labels[reference != 0])
             for reference in self.references
         )
 

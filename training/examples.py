@@ -8,6 +8,9 @@ from families import TRAINING
 from lab import Floats, Lab
 from numpy.typing import NDArray
 
+# ARI hardly notices a swarm of tiny extra clusters, but people do.
+PER_WRONG_COUNT = 0.07
+
 
 @dataclass(frozen=True)
 class Example:
@@ -36,6 +39,7 @@ def examined(lab: Lab, drawn: Drawn, seed: int) -> Example:
         partitions[:, 1],
         partitions[:, 2],
     )
+    agreement = agreement * (1 - PER_WRONG_COUNT * np.abs(np.log(counts / drawn.labels.max())))
     at_true_k = counts == drawn.labels.max()
     kept = chosen(np.random.default_rng(seed), counts, logits, agreement, at_true_k)
     used, members = np.unique(
@@ -44,7 +48,7 @@ def examined(lab: Lab, drawn: Drawn, seed: int) -> Example:
     return Example(
         drawn.family,
         counts[kept],
-        agreement[kept],
+        agreement[kept].astype(np.float32),
         at_true_k[kept],
         np.nan_to_num(partitions[kept, 3:]),
         members.astype(np.int32),
@@ -65,12 +69,12 @@ def chosen(
     noise = random.gumbel(size=len(counts))
     kept = counts == 1
     for preference, wanted in [
-        (agreement, 5),
-        (logits + 1e-6 * noise - 1e-5 * counts, 14),
-        (logits + noise, 5),
+        (agreement, 6),
+        (logits + 1e-6 * noise - 1e-5 * counts, 18),
+        (logits + noise, 10),
         (at_true_k + 0.01 * noise + 0.05 * logits, 9),
-        (noise - 2.2 * np.log(counts), 14),
-        (noise + 6 * agreement, 8),
+        (noise - 2.2 * np.log(counts), 18),
+        (noise + 6 * agreement, 10),
     ]:
         kept[np.argsort(-preference)[:wanted]] = True
     return kept

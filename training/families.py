@@ -9,6 +9,8 @@ from shapes import (
     Array,
     Random,
     along,
+    amoeba,
+    blob,
     circle,
     cloud,
     directions,
@@ -331,8 +333,8 @@ def embedded(random: Random, n: int) -> list[Array]:
 def elongated(random: Random, n: int) -> list[Array]:
     """Long clusters pointing every way in many dimensions."""
     d, k = int(log_uniform(random, 4, 110)), pick_count(random, n, 70, 30)
-    room, width = log_uniform(random, 0.25, 1.5), log_uniform(random, 0.03, 0.35)
-    latent, tails = int(random.choice([1, 1, 1, 2, 3])), pick_tails(random)
+    room, width = log_uniform(random, 0.15, 1.2), log_uniform(random, 0.03, 0.35)
+    latent, tails = int(random.choice([1, 1, 1, 1, 2, 3, 5, 9])), pick_tails(random)
     centres = random.normal(0, (room + 2 * width) * k ** (1.5 / d) * 1.5 / np.sqrt(d), (k, d))
     parts = []
     for centre, size in zip(centres, pick_sizes(random, n, k), strict=True):
@@ -361,6 +363,24 @@ def settlements(random: Random, n: int) -> list[Array]:
     centres = spread_out(
         random, [np.eye(2) * part.std() for part in parts], np.exp(random.uniform(2, 3.3, k))
     )
+    return [part + centre for part, centre in zip(parts, centres, strict=True)]
+
+
+def districts(random: Random, n: int) -> list[Array]:
+    """Areas with empty land between them, each with towns of every size and scattered rows."""
+    n = max(n, int(log_uniform(random, 1000, 16_000)))
+    parts, rural, compact = [], random.uniform(0.03, 0.3), random.uniform(0.002, 0.012)
+    for size in pick_sizes(random, n, pick_count(random, n, 20, 250)):
+        towns = max(8, int(size / random.uniform(8, 30)))
+        places = (amoeba if random.random() < 0.6 else blob)(random, towns + size)
+        weights = np.arange(1, towns + 1) ** -random.uniform(0.6, 1.2)
+        town = random.choice(towns, size, p=weights / weights.sum())
+        radii = compact * np.sqrt(weights[town] / weights[-1])[:, None]
+        rows = places[town] + radii * cloud(random, size, 2, "heavy").clip(-3, 3)
+        rows = np.where(random.random((size, 1)) < rural, places[towns:], rows)
+        parts.append((rows - rows.mean(0)) * log_uniform(random, 0.5, 2))
+    roots = [np.eye(2) * np.quantile(np.linalg.norm(part, axis=1), 0.97) for part in parts]
+    centres = spread_out(random, roots, 2.1 + random.exponential(0.8, len(parts)))
     return [part + centre for part, centre in zip(parts, centres, strict=True)]
 
 
@@ -479,10 +499,11 @@ TRAINING: dict[Family, float] = {
     tiles: 4,
     embedded: 1.5,
     elongated: 7,
-    settlements: 2,
+    settlements: 1.5,
+    districts: 2.5,
     measurements: 9,
     folded: 2,
     repeated: 0.6,
-    structureless: 10,
+    structureless: 11,
 }
 HELD_OUT: dict[Family, float] = {warped: 1, trails: 1, counts: 1}

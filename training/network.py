@@ -9,12 +9,17 @@ from scipy import sparse
 from scipy.special import expit
 
 CLIP = 6.0
-CLUSTER_WIDTHS = (96, 32)
+CLUSTER_WIDTHS = (64, 32)
 PARTITION_WIDTHS = (64, 32)
 # Logits are this much sharper when they compete than when they predict agreement.
 SHARPNESS = 3.0
 # A candidate that agrees this much less than the best is e times less wanted.
 TEMPERATURE = 0.025
+LEARNING_RATE = 3e-3
+WEIGHT_DECAY = 0.15
+FEATURE_NOISE = 0.15
+# The weights of the four losses.
+POINTWISE, LISTWISE, REGRET, OVERLAP = 4.0, 0.4, 5.0, 10.0
 
 
 class Network:
@@ -23,6 +28,7 @@ class Network:
     def __init__(
         self, random: np.random.Generator, features: Floats, learned: int, widths: tuple[int, int]
     ) -> None:
+        self.random = random
         self.means, self.scales = features.mean(0), 1 / (features.std(0) + 0.02)
         sizes = [features.shape[1] + learned, *widths, 1]
         self.parameters: list[Floats] = []
@@ -30,9 +36,12 @@ class Network:
             weights = random.normal(0, np.sqrt(1 / inputs), (inputs, outputs))
             self.parameters += [weights.astype(np.float32), np.zeros(outputs, np.float32)]
 
-    def standardised(self, features: Floats) -> Floats:
+    def standardised(self, features: Floats, noise: float) -> Floats:
         features = features - self.means
         features *= self.scales
+        if noise:
+            # One shift for the whole batch: candidates still compare exactly with each other.
+            features += self.random.normal(0, noise, features.shape[1]).astype(np.float32)
         return np.clip(features, -CLIP, CLIP, out=features)
 
     def forward(self, inputs: Floats) -> tuple[Floats, Floats]:
@@ -91,14 +100,16 @@ def loss_gradient(example: Example, logits: Floats) -> Floats:
     """Predict each candidate's share of the best agreement, and put the best first."""
     agreement = example.agreement.clip(0)
     share = agreement / max(agreement.max(), 0.05)
-    gradient = 4 * (expit(logits) - 0.01 - 0.97 * share) / len(logits)
+    gradient = POINTWISE * (expit(logits) - 0.01 - 0.97 * share) / len(logits)
     for rivals, weight in ((np.full(len(logits), True), 1.0), (example.at_true_k, 0.3)):
         if rivals.sum() > 1:
             chances, gains = softmax(SHARPNESS * logits[rivals]), agreement[rivals]
             towards_best = chances - softmax(gains / TEMPERATURE)
             # The regret itself, which cares most for large mistakes and gives up on hopeless sets.
             regret = chances * (chances @ gains - gains)
-            gradient[rivals] += weight * (0.4 * agreement.max() * towards_best + 4 * regret)
+            gradient[rivals] += weight * (
+                LISTWISE * agreement.max() * towards_best + REGRET * regret
+            )
     return gradient.astype(np.float32)
 
 
@@ -116,14 +127,14 @@ class Ranker:
             packed(net.means, net.scales, *net.parameters) for net in (self.cluster, self.partition)
         )
 
-    def logits(self, batch: Batch) -> Floats:
+    def logits(self, batch: Batch, noise: float = 0.0) -> Floats:
         self.pooling, self.shares = batch.pooling(), batch.joined("shares")[:, None]
         self.counts = batch.joined("counts")[:, None]
         embeddings, self.qualities = self.cluster.forward(
-            self.cluster.standardised(batch.joined("cluster_features"))
+            self.cluster.standardised(batch.joined("cluster_features"), noise)
         )
         self.totals = self.pooling @ embeddings
-        features = self.partition.standardised(batch.joined("partition_features"))
+        features = self.partition.standardised(batch.joined("partition_features"), noise)
         pooled = [
             self.pooling @ (self.shares * embeddings),
             self.totals / self.counts,
@@ -132,7 +143,7 @@ class Ranker:
         return self.partition.forward(np.hstack([features, *pooled]))[1]
 
     def gradients(self, batch: Batch) -> list[Floats]:
-        logits = batch.split(self.logits(batch))
+        logits = batch.split(self.logits(batch, FEATURE_NOISE))
         of_logits = np.concatenate(
             [loss_gradient(*pair) for pair in zip(batch.examples, logits, strict=True)]
         )
@@ -143,7 +154,7 @@ class Ranker:
         of_embeddings += self.pooling.T @ (of_mean / self.counts + of_log / (1 + self.totals))
         per_set = np.concatenate(
             [
-                np.full(len(example.shares), 6 / len(example.shares), np.float32)
+                np.full(len(example.shares), OVERLAP / len(example.shares), np.float32)
                 for example in batch.examples
             ]
         )
@@ -160,13 +171,13 @@ def trained(examples: list[Example], epochs: int, seed: int) -> Ranker:
     steps = len(order) // batch_size
     for step in range(steps):
         batch = Batch([examples[at] for at in order[step * batch_size :][:batch_size]])
-        rate = 3e-3 * min(1, (step + 1) / 200) * (1 + np.cos(np.pi * step / steps)) / 2
+        rate = LEARNING_RATE * min(1, (step + 1) / 200) * (1 + np.cos(np.pi * step / steps)) / 2
         for part, gradient, (mean, square) in zip(
             ranker.parameters, ranker.gradients(batch), moments, strict=True
         ):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
             part -= np.float32(rate) * (
-                mean / (np.sqrt(square) + 1e-6) + 0.15 * part * (part.ndim > 1)
+                mean / (np.sqrt(square) + 1e-6) + WEIGHT_DECAY * part * (part.ndim > 1)
             )
     return ranker

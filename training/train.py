@@ -22,14 +22,23 @@ from examples import Example, examples
 from network import trained
 
 WEIGHTS = lab.ROOT / "crates/partita/src/selection/ranker.bin"
-# Fresh sets and epochs in each round.
-ROUNDS = ((1200, 12), (3000, 12), (9000, 24))
+# Fresh sets, epochs and independently trained rankers in each round.
+ROUNDS = ((1000, 15, 1), (2000, 15, 1), (8000, 20, 4))
 
 
 def generated(seeds: range, weights: list[str]) -> list[Example]:
     with ProcessPoolExecutor() as pool:
         blocks = [seeds[start : start + 50] for start in range(0, len(seeds), 50)]
         return list(chain.from_iterable(pool.map(partial(examples, weights=weights), blocks)))
+
+
+def member(known: list[Example], epochs: int, seed: int) -> bytes:
+    return trained(known, epochs, seed).to_bytes()
+
+
+def ensemble(known: list[Example], epochs: int, seeds: range) -> bytes:
+    with ProcessPoolExecutor() as pool:
+        return b"".join(pool.map(partial(member, known, epochs), seeds))
 
 
 def main() -> None:
@@ -41,10 +50,10 @@ def main() -> None:
     known: list[Example] = []
     with tempfile.TemporaryDirectory() as folder:
         latest = Path(folder) / "ranker.bin"
-        for sets, epochs in ROUNDS:
+        for sets, epochs, members in ROUNDS:
             first = 1_000_000 * arguments.seed + len(known)
             known += generated(range(first, first + sets), [str(latest)] if known else [])
-            latest.write_bytes(trained(known, epochs, arguments.seed).to_bytes())
+            latest.write_bytes(ensemble(known, epochs, range(first, first + members)))
             print(f"trained on {len(known)} sets", flush=True)
         arguments.output.write_bytes(latest.read_bytes())
 

@@ -7,6 +7,7 @@ use crate::{Error, Result};
 
 /// Standardised features are cut off here, as in training.
 const CLIP: f32 = 6.0;
+const BLOCK: usize = 32;
 
 struct Layer {
     biases: Vec<f32>,
@@ -17,9 +18,22 @@ struct Layer {
 impl Layer {
     #[inline(always)]
     fn apply(&self, inputs: &[f32]) -> Vec<f32> {
-        let mut outputs = self.biases.clone();
-        for (input, weights) in inputs.iter().zip(self.weights.chunks_exact(self.biases.len())) {
-            outputs.iter_mut().zip(weights).for_each(|(output, weight)| *output += input * weight);
+        let (mut outputs, width) = (self.biases.clone(), self.biases.len());
+        // A block of outputs stays in registers over all the inputs.
+        let (blocks, rest) = outputs.as_chunks_mut::<BLOCK>();
+        for (block, outputs) in blocks.iter_mut().enumerate() {
+            let mut sums = *outputs;
+            for (input, weights) in inputs.iter().zip(self.weights.chunks_exact(width)) {
+                let weights = &weights.as_chunks::<BLOCK>().0[block];
+                (0..BLOCK).for_each(|lane| sums[lane] += input * weights[lane]);
+            }
+            *outputs = sums;
+        }
+        for (input, weights) in inputs.iter().zip(self.weights.chunks_exact(width)) {
+            rest.iter_mut()
+                .rev()
+                .zip(weights.iter().rev())
+                .for_each(|(output, weight)| *output += input * weight);
         }
         outputs
     }
@@ -61,17 +75,17 @@ impl Network {
     }
 }
 
-/// What the first network makes of a cluster beside its rival.
+/// What the cluster networks make of a cluster beside its rival.
 pub(super) struct Verdict {
-    embedding: Vec<f32>,
+    /// One for each member of the ensemble.
+    embeddings: Vec<Vec<f32>>,
     /// The predicted overlap with a true cluster, from 0 to 1.
     pub quality: f32,
 }
 
-/// The weights of both networks.
+/// An ensemble, whose members each have a network for clusters and one for partitions.
 pub struct Ranker {
-    cluster: Network,
-    partition: Network,
+    members: Vec<[Network; 2]>,
 }
 
 impl Ranker {
@@ -82,35 +96,44 @@ impl Ranker {
 
     /// Reads arrays of little-endian `f32`, each after its length as a `u32`.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let mut words = bytes.as_chunks::<4>().0.iter().copied();
-        let mut next = || {
-            let length = words.next().map_or(0, u32::from_le_bytes) as usize;
-            require!(length > 0 && length <= words.len(), "the ranker's weights are cut short");
-            Ok(words.by_ref().take(length).map(f32::from_le_bytes).collect())
-        };
-        Ok(Self { cluster: Network::read(&mut next)?, partition: Network::read(&mut next)? })
+        let mut words = bytes.as_chunks::<4>().0.iter();
+        let mut members = Vec::new();
+        while members.is_empty() || words.len() > 0 {
+            let mut next = || {
+                let length = words.next().map_or(0, |&word| u32::from_le_bytes(word)) as usize;
+                require!(length > 0 && length <= words.len(), "the ranker's weights are cut short");
+                Ok(words.by_ref().take(length).map(|&word| f32::from_le_bytes(word)).collect())
+            };
+            members.push([Network::read(&mut next)?, Network::read(&mut next)?]);
+        }
+        Ok(Self { members })
     }
 
     pub(super) fn rate_cluster(&self, features: &[f32]) -> Verdict {
-        let (embedding, logit) = self.cluster.apply(features, &[]);
-        Verdict { embedding, quality: logistic(logit.into()) as f32 }
+        let outputs = self.members.iter().map(|[network, _]| network.apply(features, &[]));
+        let (embeddings, logits): (Vec<_>, Vec<f32>) = outputs.unzip();
+        let logit = logits.iter().sum::<f32>() / logits.len() as f32;
+        Verdict { embeddings, quality: logistic(logit.into()) as f32 }
     }
 
     /// The logit of a partition, from each cluster's verdict and share of the mass.
     pub(super) fn rate_partition(&self, features: &[f32], clusters: &[(&Verdict, f32)]) -> f32 {
-        let width = self.cluster.layers[1].biases.len();
-        let (mut by_mass, mut total) = (vec![0.0; width], vec![0.0; width]);
-        for (verdict, share) in clusters {
-            for ((by_mass, total), value) in
-                by_mass.iter_mut().zip(&mut total).zip(&verdict.embedding)
-            {
-                *by_mass += share * value;
-                *total += value;
+        let logit = |(member, [first, second]): (usize, &[Network; 2])| {
+            let width = first.layers[1].biases.len();
+            let (mut pooled, mut total) = (vec![0.0; width], vec![0.0; width]);
+            for (verdict, share) in clusters {
+                for ((by_mass, total), value) in
+                    pooled.iter_mut().zip(&mut total).zip(&verdict.embeddings[member])
+                {
+                    *by_mass += share * value;
+                    *total += value;
+                }
             }
-        }
-        by_mass.extend(total.iter().map(|total| total / clusters.len() as f32));
-        by_mass.extend(total.iter().map(|total| total.ln_1p()));
-        self.partition.apply(features, &by_mass).1
+            pooled.extend(total.iter().map(|total| total / clusters.len() as f32));
+            pooled.extend(total.iter().map(|total| total.ln_1p()));
+            second.apply(features, &pooled).1
+        };
+        self.members.iter().enumerate().map(logit).sum::<f32>() / self.members.len() as f32
     }
 }
 

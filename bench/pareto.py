@@ -139,16 +139,15 @@ def speed(_: Path) -> None:
 
 
 def delta_mock(folder: Path) -> None:
-    """Time against Delta-MOCK's recorded ones, and each pair of criteria on a set it cannot finish."""
+    """Time against Delta-MOCK's recorded times, and on a set that it does not finish."""
     peers = recorded(folder)
     ratios = [
         float(peers[data.name]["delta_mock_seconds"]) / timed(partial(fit, data.features), 2)[1]
         for data in labelled_sets(folder)
         if len(data.features) >= 2900 and peers.get(data.name, {}).get("delta_mock_seconds")
     ]
-    print(
-        f"Times faster than Delta-MOCK on {len(ratios)} sets: {np.exp(np.mean(np.log(ratios))):.1f}\n"
-    )
+    mean = np.exp(np.mean(np.log(ratios)))
+    print(f"Times faster than Delta-MOCK on {len(ratios)} sets: {mean:.1f}\n")
     rows = read_labelled(folder / "large/ukc1.csv").features
     pairs = ("mock", "dh", "bmm1", "bmm2")
     print_table(

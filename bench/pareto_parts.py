@@ -64,11 +64,12 @@ def main() -> None:
         if not corners:
             corners.extend(front[:, 1:3].max(axis=0) for front in fronts)
         chosen = np.split(np.array([front[0, 4] for front in fronts]), ends)
+        volumes = map(hypervolume, (front[:, 1:3] for front in fronts), corners)
         return [
             part,
             *(float(aris.mean()) for aris in chosen),
             float(np.mean([front[:, 4].max() for front in fronts])),
-            f"{np.mean([hypervolume(front[:, 1:3], corner) for front, corner in zip(fronts, corners, strict=True)]):.4f}",
+            f"{np.mean(list(volumes)):.4f}",
             f"{1000 * np.mean([seconds[0] for seconds, _ in replies]):.0f}",
         ]
 

@@ -9,7 +9,8 @@ from lab import Floats, Lab
 from numpy.typing import NDArray
 
 # ARI hardly notices a swarm of tiny extra clusters, but people do.
-PER_WRONG_COUNT = 0.07
+PER_SPURIOUS = 0.08
+PER_WRONG_COUNT = 0.06
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,16 @@ def examined(lab: Lab, drawn: Drawn, seed: int) -> Example:
         partitions[:, 1],
         partitions[:, 2],
     )
+    members = members.astype(np.int32)
+    spurious = (pairings[members, 1] < 0.12) & (
+        pairings[members, 0] * np.repeat(counts, counts) < 0.3
+    )
+    spurious_counts = np.add.reduceat(spurious.astype(int), np.cumsum(counts) - counts)
+    agreement = agreement * (1 - PER_SPURIOUS * np.sqrt(spurious_counts)).clip(0.5)
     agreement = agreement * (1 - PER_WRONG_COUNT * np.abs(np.log(counts / drawn.labels.max())))
     at_true_k = counts == drawn.labels.max()
     kept = chosen(np.random.default_rng(seed), counts, logits, agreement, at_true_k)
-    used, members = np.unique(
-        members[np.repeat(kept, counts)].astype(np.int32), return_inverse=True
-    )
+    used, members = np.unique(members[np.repeat(kept, counts)], return_inverse=True)
     return Example(
         drawn.family,
         counts[kept],

@@ -284,7 +284,7 @@ def stripes(random: Random, n: int) -> list[Array]:
     for at, size in enumerate(pick_sizes(random, n, k)):
         rows = cloud(random, size, 2, tails) * [length, 1]
         if parallel:
-            parts.append(rows + [random.normal(0, 0.2 * length), gap * at])
+            parts.append(rows + np.array([random.normal(0, 0.2 * length), gap * at]))
         else:
             angle = np.pi * (at + random.uniform(0, 0.5)) / k
             turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])

@@ -1,6 +1,7 @@
 """The ranker's two networks, and their gradients. `selection/network.rs` applies the weights."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from examples import Example
@@ -32,7 +33,7 @@ class Network:
         self.means, self.scales = features.mean(0), 1 / (features.std(0) + 0.02)
         sizes = [features.shape[1] + learned, *widths, 1]
         self.parameters: list[Floats] = []
-        for inputs, outputs in zip(sizes, sizes[1:], strict=False):
+        for inputs, outputs in pairwise(sizes):
             weights = random.normal(0, np.sqrt(1 / inputs), (inputs, outputs))
             self.parameters += [weights.astype(np.float32), np.zeros(outputs, np.float32)]
 

@@ -9,7 +9,7 @@ use super::improve::leaders;
 use super::lab::Recipe;
 use super::lift::Lift;
 use super::misfit::Misfit;
-use super::repair::MoveCosts;
+use super::repair::{MoveCosts, stray_share};
 use super::{Front, Job, Preset, paper, standard};
 use crate::criteria::{Builtin, Pair};
 use crate::partition::Partition;
@@ -25,6 +25,8 @@ const REPAIRS: std::ops::RangeInclusive<usize> = 4..=10;
 const UNCHANGED: usize = 60;
 /// Further numbers of clusters that are tried when no repair has worked.
 const LAST_RESORTS: usize = 16;
+/// Logits lost if every row were cut off from the bulk of its cluster.
+const PER_STRAY: f32 = 8.0;
 
 /// A candidate's position, and its partition of the sorted rows that meets the constraints.
 type Met = (usize, Partition);
@@ -72,11 +74,20 @@ impl<T: Real> Repairer<'_, T> {
         let met = self.meet_best(&assessor.candidates, &penalties)?;
         let restricted =
             met.iter().map(|(_, partition)| Lift::restricted(self.job, self.sample, partition));
-        let logits = assessor.logits(restricted.collect())?;
+        let restricted: Vec<Partition> = restricted.collect();
+        let strays: Vec<f32> =
+            restricted.par_iter().map(|partition| stray_share(self.sample, partition)).collect();
+        let repaired = assessor.logits(restricted)?;
+        // A forced cut is unlike anything that the ranker has learned from, so its origin counts too.
+        let logit = |place: usize, at: usize| {
+            (repaired[place] + assessor.candidates[at].logit) / 2.0
+                - penalties[at]
+                - PER_STRAY * strays[place]
+        };
         let scores = met
             .iter()
-            .zip(logits)
-            .map(|((at, _), logit)| logistic((logit - penalties[*at]).into()))
+            .enumerate()
+            .map(|(place, (at, _))| logistic(logit(place, *at).into()))
             .collect();
         let mut frozen = Partition::whole(self.job.rows());
         met.iter().for_each(|(_, partition)| frozen.refine(&partition.labels));

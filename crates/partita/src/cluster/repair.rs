@@ -12,6 +12,7 @@ use super::Job;
 use crate::partition::Partition;
 use crate::points::{Real, squared_distance};
 use crate::pool::Sample;
+use crate::union_find::UnionFind;
 
 /// The other clusters whose distance along the graph is known for each row.
 const NEAREST_CLUSTERS: usize = 3;
@@ -82,6 +83,25 @@ impl<'a> MoveCosts<'a> {
             *cost = f64::from(length).powi(2);
         }
     }
+}
+
+/// The share of the sample that the graph does not connect to the largest piece of its cluster.
+pub(super) fn stray_share(sample: &Sample, partition: &Partition) -> f32 {
+    let (labels, mut sets) = (&partition.labels, UnionFind::new(sample.len()));
+    for (row, &label) in (0..).zip(labels) {
+        for (other, tie) in sample.ties_of(row) {
+            if (tie.close > 0.0 || tie.in_tree) && labels[other as usize] == label {
+                sets.union(row, other);
+            }
+        }
+    }
+    let (mut masses, mut largest) = (vec![0.0; sample.len()], vec![0.0f32; partition.clusters]);
+    for ((row, &label), weight) in (0..).zip(labels).zip(&sample.weights) {
+        let mass = &mut masses[sets.find(row) as usize];
+        *mass += weight;
+        largest[label as usize] = largest[label as usize].max(*mass);
+    }
+    1.0 - largest.iter().sum::<f32>() / sample.len() as f32
 }
 
 /// Dijkstra's algorithm from every cluster at once, keeping each row's first few arrivals.

@@ -15,6 +15,11 @@ use crate::pool::edits::plurality;
 use crate::pool::{Dendrogram, Family, Pool, Sample};
 use crate::{Result, Run};
 
+/// A cluster is debris below both this many rows and this share of the mean cluster.
+const DEBRIS_ROWS: f32 = 5.5;
+const DEBRIS_SHARE: f32 = 0.15;
+const DEBRIS_PENALTY: f32 = 1.0;
+
 /// A partition with what the ranker makes of it.
 pub(crate) struct Candidate {
     pub partition: Partition,
@@ -206,8 +211,9 @@ impl<'a> Assessor<'a> {
                     Some((self.pairings[pairing as usize].verdict.as_ref()?, self.share(pairing)))
                 };
                 let verdicts: Vec<_> = pairings.iter().filter_map(verdict).collect();
-                let logit =
-                    self.ranker.map_or(0.0, |ranker| ranker.rate_partition(&features, &verdicts));
+                let logit = self.ranker.map_or(0.0, |ranker| {
+                    ranker.rate_partition(&features, &verdicts) - self.debris(&verdicts)
+                });
                 let shares = pairings.iter().map(|&pairing| self.share(pairing)).collect();
                 Candidate { partition, rivals, pairings, shares, totals, features, logit }
             },
@@ -215,6 +221,13 @@ impl<'a> Assessor<'a> {
         let candidates: Vec<Candidate> = candidates.collect();
         self.candidates.extend(candidates);
         Ok(())
+    }
+
+    /// What a partition's logit loses for clusters that are only a few stray rows.
+    fn debris(&self, clusters: &[(&Verdict, f32)]) -> f32 {
+        let rows = self.sample.len() as f32 * self.sample.copies;
+        let least = (DEBRIS_ROWS / rows).min(DEBRIS_SHARE / clusters.len() as f32);
+        DEBRIS_PENALTY * (clusters.iter().filter(|(_, share)| *share < least).count() as f32).sqrt()
     }
 
     /// The share of the sample's mass in a pairing's cluster.

@@ -36,7 +36,7 @@ def test_numbers_keep_their_values_and_bounds_move_the_fewest():
         (REGIONS, {"nort": 5, "south": 5}, ValueError, "'nort'"),
         (REGIONS, {"south": 10}, ValueError, "'north'"),
         (REGIONS, [5.5, 4.5], ValueError, "5.5"),
-        ([0, np.nan, 1], [1, 2], ValueError, "row 1 is missing"),
+        ([0, np.nan, 1], [1, 2], ValueError, "none missing"),
         (["a", None], [1, 1], ValueError, "none missing"),
         ([], [1], ValueError, "no labels"),
     ],
@@ -48,8 +48,8 @@ def test_faults_are_named(labels, sizes, error, message):
 
 def test_an_answer_that_is_not_proved_best_says_so():
     random = np.random.default_rng(0)
-    labels, links = np.arange(30_000) % 10, random.permutation(30_000).reshape(-1, 3)
-    links = np.r_[links[:, :2], links[:, 1:]]
+    labels, links = np.arange(30_000) % 10, random.integers(30_000, size=(90_000, 2))
+    links = links[links[:, 0] != links[:, 1]]
     with pytest.warns(UserWarning, match="not proved"):
         new = resize(labels, [3000] * 10, cannot_link=links)
     assert (new[links[:, 0]] != new[links[:, 1]]).all()

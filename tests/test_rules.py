@@ -1,9 +1,11 @@
 """Links, pins and loads in KMeansConstrained and resize, against SciPy's integer programming."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import LinearConstraint, milp
+from scipy.optimize import LinearConstraint, linear_sum_assignment, milp
 
 from partita import (
     InfeasibleError,
@@ -163,7 +165,7 @@ def test_a_load_may_equal_its_bound(dtype):
 
 
 def test_a_spent_budget_is_not_called_impossible():
-    load = np.random.default_rng(0).random(70)
+    load = np.random.default_rng(0).random(3000)
     share = load.sum() / 7
     with pytest.raises(SearchBudgetError, match="no proof"):
         KMeansConstrained(7, load_min=share, load_max=share).fit(load[:, None], load=load)
@@ -235,3 +237,28 @@ def test_the_tradeoff_runs_from_unconstrained_to_equal():
     for point in front[1:]:
         assert np.bincount(point.labels).max() == point.max_size <= 150 * (1 + point.tolerance)
         assert point.labels[0] != point.labels[1]
+
+
+@pytest.mark.parametrize("crossed", [False, True])
+def test_sets_as_large_as_the_number_of_clusters_are_spread_over_all(crossed):
+    k, random = 8, np.random.default_rng(3)
+    X, sets = random.normal(size=(20 * k, 2)), np.arange(20 * k).reshape(-1, k)
+    if crossed:
+        sets = np.r_[sets, random.permuted(sets, axis=0)]
+    links = [pair for members in sets for pair in combinations(members, 2)]
+    model = KMeansConstrained(k, n_init=2, tol=0, random_state=0).fit(X, cannot_link=links)
+    assert (np.sort(model.labels_[sets]) == np.arange(k)).all()
+    if not crossed:
+        costs = model.transform(X)[sets] ** 2
+        least = sum(cost[linear_sum_assignment(cost)].sum() for cost in costs)
+        assert model.inertia_ == pytest.approx(least)
+
+
+def test_hundreds_of_small_groups_meet_a_load_and_stay_compact():
+    random = np.random.default_rng(4)
+    X, hours = random.random((2400, 2)), random.uniform(1, 2, 2400)
+    plain = KMeansConstrained(300, sizes="balanced", n_init=1, random_state=0)
+    least = plain.fit(X).inertia_
+    loaded = plain.set_params(load_max=1.05 * hours.sum() / 300).fit(X, load=hours)
+    assert np.bincount(loaded.labels_, hours).max() <= loaded.load_max
+    assert loaded.inertia_ < 1.3 * least

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from partita._constraints import SizeBound, make_constraints
 from partita._partita import resize as binding
-from partita._validation import RandomState, check_points, make_job
+from partita._validation import RandomState, check_labels, check_points, make_job
 
 Sizes = SizeBound | Mapping[Any, Any]
 
@@ -71,7 +71,7 @@ def resize_details(
 
     Without X, `random_state` draws the rows that move.
     """
-    names, codes = _coded(labels)
+    names, codes = check_labels(labels)
     clusters = names.tolist()
     given = [sizes, size_min, size_max]
     named = any(hasattr(value, "keys") for value in given)
@@ -85,21 +85,8 @@ def resize_details(
     )
     points = None if X is None else check_points(X)
     job = make_job(random_state, n_jobs)
-    new, *measures = binding.solve(codes, points, named, metric, constraints, job)
-    return Resized(names[new], *measures)
-
-
-def _coded(labels: ArrayLike) -> tuple[NDArray[Any], NDArray[np.uint32]]:
-    values = np.asarray(labels)
-    if values.ndim != 1:
-        raise ValueError(f"labels must hold one cluster per row, but its shape is {values.shape}")
-    try:
-        names, codes = np.unique(values, return_inverse=True)
-    except TypeError as error:
-        raise ValueError(f"labels must be all numbers or all text, none missing: {error}") from None
-    if (names != names).any():
-        raise ValueError(f"the label of row {np.argmax(values != values)} is missing")
-    return names, codes.astype(np.uint32)
+    found = binding.solve(codes, points, named, metric, constraints, job)
+    return Resized(names[found[0]], *found[1:])
 
 
 def _in_order(name: str, sizes: Any, clusters: list[Any], default: int | None) -> Any:

@@ -59,6 +59,11 @@ impl Lists {
         &self.values[self.starts[list]..self.starts[list + 1]]
     }
 
+    /// The number of values in all lists before this one.
+    pub fn start(&self, list: usize) -> usize {
+        self.starts[list]
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[u32]> + Clone {
         self.starts.windows(2).map(|ends| &self.values[ends[0]..ends[1]])
     }

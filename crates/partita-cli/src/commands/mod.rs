@@ -2,6 +2,8 @@
 
 mod assign;
 mod cluster;
+mod compare;
+mod generate;
 mod kmeans;
 mod resize;
 mod score;
@@ -47,6 +49,10 @@ pub enum Command {
     Assign(assign::Args),
     /// Measure how good a partition is
     Score(score::Args),
+    /// Find out which pair of criteria suits the data, by many runs of each
+    Compare(compare::Args),
+    /// Make data with known clusters, to compare criteria on
+    Generate(generate::Args),
 }
 
 impl Command {
@@ -57,6 +63,8 @@ impl Command {
             Self::Resize(args) => resize::run(args, session),
             Self::Assign(args) => assign::run(args, session),
             Self::Score(args) => score::run(args, session),
+            Self::Compare(args) => compare::run(args, session),
+            Self::Generate(args) => generate::run(args, session),
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod explorer;
 mod scatter;
+mod study;
 
 use std::io::Write;
 

@@ -22,8 +22,10 @@ impl Conflicts {
         let mut distinct: Vec<&[u32]> = given.iter().filter(|set| set.len() > 1).collect();
         distinct.sort_unstable();
         distinct.dedup();
-        let mut sets = Lists::new();
-        distinct.into_iter().for_each(|set| sets.push(set.iter().copied()));
+        let (pairs, groups): (Vec<&[u32]>, _) =
+            distinct.into_iter().partition(|set| set.len() == 2);
+        let mut sets = cliques_of(&pairs, items);
+        groups.into_iter().for_each(|set| sets.push(set.iter().copied()));
         Self { sets_of: sets.inverted(items), sets }
     }
 
@@ -98,6 +100,40 @@ impl Conflicts {
         }
         Vec::new()
     }
+}
+
+/// Sorted pairs, merged greedily into cliques that share no pair. A group that was written out
+/// pair by pair becomes one set again, which the searches handle far better.
+fn cliques_of(pairs: &[&[u32]], items: usize) -> Lists {
+    let later = Lists::grouped(items, pairs.iter().map(|pair| (pair[0], pair[1])));
+    let mut used = vec![false; pairs.len()];
+    let (mut cliques, mut budget) = (Lists::new(), CLIQUE_BUDGET + 8 * pairs.len());
+    let index_of = |a: u32, b: u32| {
+        later.get(a as usize).binary_search(&b).ok().map(|at| later.start(a as usize) + at)
+    };
+    let (mut clique, mut joining) = (Vec::new(), Vec::new());
+    for (index, pair) in pairs.iter().enumerate() {
+        if used[index] {
+            continue;
+        }
+        clique.clear();
+        clique.extend_from_slice(pair);
+        for other in pairs[index + 1..].iter().take_while(|other| other[0] == pair[0]) {
+            if budget == 0 {
+                break;
+            }
+            joining.clear();
+            let unused = |&member: &u32| index_of(member, other[1]).filter(|&at| !used[at]);
+            joining.extend(clique.iter().rev().map_while(unused));
+            budget = budget.saturating_sub(joining.len() + 1);
+            if joining.len() == clique.len() {
+                joining.iter().for_each(|&at| used[at] = true);
+                clique.push(other[1]);
+            }
+        }
+        cliques.push(clique.iter().copied());
+    }
+    cliques
 }
 
 /// The cycle through two items of equal depth and their common ancestor.

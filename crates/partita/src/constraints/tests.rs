@@ -98,6 +98,15 @@ fn cliques_odd_cycles_and_parity_are_proofs() {
 }
 
 #[test]
+fn groups_given_pair_by_pair_become_sets_again() {
+    let lines = |a: u32, b: u32| a / 4 == b / 4 || a % 4 == b % 4;
+    let pairs = (0..16).flat_map(|a| (0..a).filter(move |&b| lines(a, b)).map(move |b| [a, b]));
+    let resolved = linked(&[], &pairs.collect::<Vec<_>>()).resolve(16, 4).unwrap();
+    let sets = &resolved.items().unwrap().conflicts.sets;
+    assert_eq!(sets.iter().map(<[u32]>::len).collect::<Vec<_>>(), [4; 8]);
+}
+
+#[test]
 fn pins_are_checked_against_links_and_sizes() {
     let pinned = |pins: &[(u32, u32)], base| Constraints { pinned: pins.to_vec(), ..base };
     assert_impossible(&pinned(&[(0, 0), (1, 1)], linked(&[[0, 1]], &[])), 3, 2, &["row 0 - row 1"]);

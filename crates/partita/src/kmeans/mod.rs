@@ -14,6 +14,7 @@
 mod bisection;
 mod centres;
 mod exchange;
+mod item_distances;
 mod level;
 mod lloyd;
 mod momentum;

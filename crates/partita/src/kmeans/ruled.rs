@@ -3,9 +3,9 @@
 //! Moving every must-linked row to its group's mean changes no comparison between clusters, so
 //! the search over starts runs on such rows, under sizes alone. Descents under all rules follow.
 
-use pulp::Arch;
 use rayon::prelude::*;
 
+use super::item_distances::ItemDistances;
 use super::lloyd::{Assigner, Solution, Stop, converge, converge_from};
 use super::sums::Sums;
 use super::{Init, Starts};
@@ -17,8 +17,13 @@ use crate::{Error, Points, Real, Result, Run};
 
 /// All descents under rules together cover about this many items; there is always one.
 const ITEMS_IN_ALL_DESCENTS: usize = 60_000;
-/// Iterations without a new least error after which rounding is all that still moves.
+/// A cluster takes about as much mending as this many items take placing.
+const ITEMS_PER_CLUSTER: usize = 40;
+/// Iterations without a gain of this share of the error, after which only rounding still moves.
 const PATIENCE: usize = 3;
+const LEAST_GAIN: f64 = 1e-4;
+/// The iterations for which the lists of neighbouring clusters are kept.
+const NEIGHBOURS_LAST: usize = 8;
 
 /// The best partition from `starts` starts; with no cluster empty, unless the rules demand it.
 pub(super) fn fit<T: Real>(
@@ -69,8 +74,12 @@ impl<'a, T: Real> Ruled<'a, T> {
         let (lower, upper) = self.problem.likely_sizes();
         let search = Starts::new(&gathered, &lower, &upper, init.clone(), self.stop);
         let given = matches!(init, Init::Centres(_));
-        let descents =
-            if given { 1 } else { (ITEMS_IN_ALL_DESCENTS / items.len()).clamp(1, starts) };
+        let descents = if given {
+            1
+        } else {
+            (ITEMS_IN_ALL_DESCENTS / (items.len() + ITEMS_PER_CLUSTER * lower.len()))
+                .clamp(1, starts)
+        };
         let descend = |start: usize| {
             run.report("Meeting the rules", start, descents)?;
             let centres = match start {
@@ -78,13 +87,17 @@ impl<'a, T: Real> Ruled<'a, T> {
                 _ if !given => self.numbered_by_pins(search.centres(start as u64, run)?, run)?,
                 _ => search.centres(0, run)?,
             };
+            let mut sized = CentreAssigner::new(&gathered, &lower, &upper);
+            let mut labels = vec![UNASSIGNED; gathered.rows()];
+            sized.assign(&centres, &mut labels, run)?;
             let mut solver = Solver::new(&self.problem);
-            if self.problem.bounds_only_sizes() {
-                let mut sized = CentreAssigner::new(&gathered, &lower, &upper);
-                sized.assign(&centres, &mut vec![UNASSIGNED; gathered.rows()], run)?;
-                solver.set_size_prices(sized.prices());
-            }
-            self.descend(solver, centres, run)
+            solver.set_size_prices(sized.prices());
+            // `gathered` holds the rows item by item.
+            let first_rows = (0..items.len()).map(|item| labels[items.rows.start(item)]);
+            let pinned = first_rows
+                .zip(&items.pins)
+                .map(|(label, &pin)| if pin == FREE { label } else { pin });
+            self.descend(solver, pinned.collect(), centres, run)
         };
         // The first start alone shows that the rules cannot be met, if so.
         let first = descend(0)?;
@@ -102,20 +115,22 @@ impl<'a, T: Real> Ruled<'a, T> {
     fn descend(
         &self,
         solver: Solver,
+        labels: Vec<u32>,
         centres: Points<'static, f64>,
         run: &Run,
     ) -> Result<Solution> {
-        let labels = vec![UNASSIGNED; self.problem.items.len()];
         let mut assigner = RuleAssigner {
             ruled: self,
             solver,
             labels,
+            neighbours: Vec::new(),
+            calls: 0,
             strict: false,
             least: f64::INFINITY,
             stalled: 0,
         };
         let loose = converge(self.points, &mut assigner, centres, self.stop, run)?;
-        assigner.strict = true;
+        (assigner.strict, assigner.least, assigner.stalled) = (true, f64::INFINITY, 0);
         let strict =
             converge_from(self.points, &mut assigner, loose.centres, loose.labels, self.stop, run)?;
         let iterations = (loose.iterations + strict.iterations).min(self.stop.max_iter);
@@ -157,6 +172,9 @@ struct RuleAssigner<'a, T: Real> {
     ruled: &'a Ruled<'a, T>,
     solver: Solver<'a>,
     labels: Vec<u32>,
+    /// The clusters around each cluster, if there are too many to try them all.
+    neighbours: Vec<Vec<u32>>,
+    calls: usize,
     strict: bool,
     least: f64,
     stalled: usize,
@@ -164,41 +182,25 @@ struct RuleAssigner<'a, T: Real> {
 
 impl<T: Real> Assigner for RuleAssigner<'_, T> {
     fn assign(&mut self, centres: &Points<f64>, labels: &mut [u32], run: &Run) -> Result<()> {
-        let Ruled { problem, means, .. } = self.ruled;
-        let size = |item: usize| problem.items.weights_of(item)[0] as f64;
-        let by_column: Vec<f64> =
-            (0..centres.columns()).flat_map(|at| centres.iter().map(move |row| row[at])).collect();
-        let arch = Arch::new();
-        let costs = |item: usize, out: &mut [f64]| {
-            arch.dispatch(
-                #[inline(always)]
-                || scaled_distances(means.row(item), size(item), &by_column, out),
-            );
-        };
-        if self.strict {
-            self.solver.settle(&costs, &mut self.labels, run)?;
-        } else if self.stalled < PATIENCE {
-            self.solver.relax(&costs, &mut self.labels, run)?;
-            let error = |(item, &label): (usize, &u32)| {
-                size(item) * squared_distance(means.row(item), centres.row(label as usize))
-            };
-            let error: f64 = self.labels.iter().enumerate().map(error).sum();
-            self.stalled = if error < self.least { 0 } else { self.stalled + 1 };
+        let Ruled { problem, means, stop, .. } = self.ruled;
+        if self.stalled < PATIENCE {
+            let mut costs = ItemDistances::new(problem.items, means, centres);
+            if self.calls % NEIGHBOURS_LAST == 0 {
+                self.neighbours = costs.neighbours(run)?;
+            }
+            self.calls += 1;
+            costs.neighbours = &self.neighbours;
+            match self.strict {
+                true => self.solver.settle(&costs, &mut self.labels, run)?,
+                false => self.solver.relax(&costs, &mut self.labels, run)?,
+            }
+            let error: f64 =
+                self.labels.iter().enumerate().map(|(item, &at)| costs.of(item, at)).sum();
+            let gain = if stop.tolerance > 0.0 { LEAST_GAIN } else { 0.0 };
+            self.stalled = if error < self.least * (1.0 - gain) { 0 } else { self.stalled + 1 };
             self.least = self.least.min(error);
         }
         labels.copy_from_slice(&problem.row_labels(&self.labels));
         Ok(())
     }
-}
-
-/// `size` times the squared distance from `mean` to each centre; the centres come column by column.
-#[inline(always)]
-fn scaled_distances(mean: &[f64], size: f64, by_column: &[f64], out: &mut [f64]) {
-    out.fill(0.0);
-    for (value, column) in mean.iter().zip(by_column.chunks_exact(out.len())) {
-        out.iter_mut()
-            .zip(column)
-            .for_each(|(out, centre)| *out += (value - centre) * (value - centre));
-    }
-    out.iter_mut().for_each(|out| *out *= size);
 }

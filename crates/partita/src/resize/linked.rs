@@ -1,21 +1,21 @@
 //! The program with links, pins and loads.
 //!
-//! The rule solver gives a good answer. It is proved best if it reaches the value that is
-//! possible without rules; otherwise the integer program is solved, if it is small enough.
+//! The rule solver gives a good answer. It is proved best if it reaches a ceiling on the
+//! program's value; otherwise the integer program is solved, if it is small enough.
 
 use std::collections::HashSet;
 
+use super::ceiling::ceiling;
 use super::counts;
-use super::moves::Given;
-use crate::assignment::UNASSIGNED;
+use super::moves::{Given, reachable_sizes};
 use crate::constraints::Resolved;
-use crate::rules::{Problem, Solver, Verdict, solve_exactly};
+use crate::rules::{PROGRAM_BUDGET, Problem, Solver, Verdict, solve_exactly};
 use crate::{Real, Result, Run};
 
 /// The most that a tie-break counts for one row, as a share of the least value of a row.
 const TIE_BREAK: f64 = 1e-6;
 /// Values closer than this share are equal.
-const ROUNDING: f64 = 1e-13;
+const ROUNDING: f64 = 1e-11;
 
 /// The new labels, and whether they are proved best.
 pub(super) fn solve<T: Real>(
@@ -30,9 +30,11 @@ pub(super) fn solve<T: Real>(
         return Ok((unlinked, true));
     };
     let worth = worth_of_staying(&given.sizes, resolved);
+    let kept = |labels: &[u32]| {
+        counts(labels.iter().zip(old).filter(|(new, old)| new == old).map(|(new, _)| new), clusters)
+    };
     let value = |labels: &[u32]| -> f64 {
-        let kept = labels.iter().zip(old).filter(|(new, old)| new == old).map(|(new, _)| new);
-        counts(kept, clusters).iter().zip(&worth).map(|(&kept, worth)| kept as f64 * worth).sum()
+        kept(labels).iter().zip(&worth).map(|(&kept, worth)| kept as f64 * worth).sum()
     };
     let beats = |a: &[u32], b: &[u32]| value(a) > value(b) * (1.0 + ROUNDING);
     let lost_value = |row: usize, costs: &mut [f64]| {
@@ -55,15 +57,16 @@ pub(super) fn solve<T: Real>(
 
     let (plain, refined) = (problem.summed(&lost_value), problem.summed(&with_tie_break));
     let mut solver = Solver::new(&problem);
-    let mut of_items = vec![UNASSIGNED; problem.items.len()];
-    solver.settle(&refined, &mut of_items, run)?;
+    solver.set_size_prices(&unlinked_prices(given, resolved, &worth));
+    let mut of_items = problem.item_labels(&unlinked);
     solver.settle(&refined, &mut of_items, run)?;
     let mut best = with_free_rows_redone(given, &problem, &of_items, run)?;
-    if !beats(&unlinked, &best) {
+    let ceiling = ceiling(&problem, old, &worth, &kept(&best)).min(value(&unlinked));
+    if ceiling <= value(&best) * (1.0 + ROUNDING) {
         return Ok((best, true));
     }
-    let start: Vec<u32> = problem.items.rows.iter().map(|rows| best[rows[0] as usize]).collect();
-    let verdict = solve_exactly(&problem, Some((&plain, &start)), run)?;
+    let start = problem.item_labels(&best);
+    let verdict = solve_exactly(&problem, Some((&plain, &start)), PROGRAM_BUDGET, run)?;
     let proved = matches!(verdict, Verdict::Best(_));
     if let Verdict::Best(exact) | Verdict::Valid(exact) = verdict {
         let mut polished = exact.clone();
@@ -86,6 +89,25 @@ fn worth_of_staying(sizes: &[usize], resolved: &Resolved) -> Vec<f64> {
     let products = sizes.iter().zip(resolved.min_sizes()).map(|(&old, &new)| (old * new) as f64);
     let least = products.clone().filter(|&product| product > 0.0).fold(f64::INFINITY, f64::min);
     products.map(|product| if product > 0.0 { (least / product).sqrt() } else { 0.0 }).collect()
+}
+
+/// The prices that hold without rules: a giver's rows would as soon leave for a taker as stay.
+fn unlinked_prices<T: Real>(given: &Given<T>, resolved: &Resolved, worth: &[f64]) -> Vec<f64> {
+    let ranges = reachable_sizes(&given.sizes, resolved.min_sizes(), resolved.max_sizes());
+    // A cluster whose size is not forced has no price.
+    let givers_choose =
+        ranges.iter().zip(&given.sizes).any(|(&(min, max), &size)| min < max.min(size));
+    let price = |((&(min, max), &size), worth): ((&(usize, usize), &usize), &f64)| {
+        let below_takers = if min < size {
+            1.0
+        } else if max > size {
+            0.0
+        } else {
+            0.5
+        };
+        f64::from(givers_choose) - below_takers * worth
+    };
+    ranges.iter().zip(&given.sizes).zip(worth).map(price).collect()
 }
 
 /// Keeps the items that rules touch where they are, and places all other rows exactly.

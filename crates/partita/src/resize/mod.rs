@@ -17,6 +17,7 @@
 //! ```
 
 mod blocks;
+mod ceiling;
 mod linked;
 mod moves;
 mod pairing;

@@ -80,7 +80,11 @@ impl<T: Real> Given<T> {
 
 /// The sizes that each cluster can end with when the fewest rows move. Every cluster then only
 /// gives or only takes, and the larger of surplus and shortfall is met exactly.
-fn reachable_sizes(sizes: &[usize], lower: &[usize], upper: &[usize]) -> Vec<(usize, usize)> {
+pub(super) fn reachable_sizes(
+    sizes: &[usize],
+    lower: &[usize],
+    upper: &[usize],
+) -> Vec<(usize, usize)> {
     let clusters = || sizes.iter().zip(lower).zip(upper);
     let surplus: usize = clusters().map(|((size, _), &max)| size.saturating_sub(max)).sum();
     let shortfall: usize = clusters().map(|((&size, min), _)| min.saturating_sub(size)).sum();

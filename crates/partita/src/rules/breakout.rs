@@ -1,7 +1,10 @@
 //! A local search for validity alone. It moves and swaps items to lessen a weighted sum of
 //! breaches, and makes a breach weigh more each time that nothing helps (Morris's breakout).
 
+use std::collections::HashSet;
+
 use rand::RngExt;
+use rand::seq::SliceRandom;
 
 use super::choices::Choices;
 use super::layout::{Layout, NOBODY};
@@ -14,6 +17,9 @@ const TARGETS: usize = 10;
 const PARTNERS: usize = 5;
 /// What any breach of a bound counts, besides its size in mean items.
 const ANY_BREACH: f64 = 0.25;
+
+/// The most items of a Kempe chain.
+const LONGEST_CHAIN: usize = 1_000;
 
 struct Breakout<'a, 'p> {
     layout: &'a mut Layout<'p>,
@@ -122,14 +128,62 @@ impl Breakout<'_, '_> {
         self.work += 1;
         if least == 0.0 {
             self.weigh_more(home, clashing);
-        }
-        for (item, cluster) in best.into_iter().flatten() {
-            self.suspect(0, cluster);
-            if item != NOBODY {
-                self.layout.put(item, cluster);
-                self.suspect(1, item);
+            if clashing != NOBODY && self.swap_kempe_chain(clashing) {
+                return;
             }
         }
+        for (item, cluster) in best.into_iter().flatten() {
+            if item != NOBODY {
+                self.shift(item, cluster);
+            }
+        }
+    }
+
+    fn shift(&mut self, item: u32, cluster: u32) {
+        self.suspect(0, self.layout.labels[item as usize]);
+        self.suspect(0, cluster);
+        self.suspect(1, item);
+        self.layout.put(item, cluster);
+    }
+
+    /// Frees a cluster for an item by exchanging two clusters along a chain of rivals, which makes
+    /// no new clash. Two crossing columns of sets as large as the number of clusters need this.
+    fn swap_kempe_chain(&mut self, item: u32) -> bool {
+        let (problem, labels) = (self.layout.problem, &self.layout.labels);
+        let conflicts = &problem.items.conflicts;
+        let mut taken: Vec<u32> =
+            conflicts.rivals(item).map(|rival| labels[rival as usize]).collect();
+        taken.shuffle(self.random);
+        let is_alone = |&&at: &&u32| taken.iter().filter(|&&other| other == at).count() == 1;
+        let mut scarce = taken.iter().take(4 * TARGETS).filter(is_alone);
+        let (Some(&freed), Some(&spare), false) =
+            (scarce.next(), scarce.next(), problem.is_pinned(item))
+        else {
+            return false;
+        };
+        let opposite = |at: u32| if labels[at as usize] == freed { spare } else { freed };
+        let rivals_in = |cluster: u32, of: u32| {
+            conflicts.rivals(of).filter(move |&at| labels[at as usize] == cluster && at != item)
+        };
+        let mut chain: Vec<u32> = rivals_in(freed, item).collect();
+        let mut known: HashSet<u32> = chain.iter().copied().collect();
+        for next in 0..LONGEST_CHAIN {
+            let Some(&link) = chain.get(next) else { break };
+            chain.extend(rivals_in(opposite(link), link).filter(|&at| known.insert(at)));
+            self.work += 1 + conflicts.degree(link) / 4;
+        }
+        if chain.len() > LONGEST_CHAIN
+            || chain.iter().any(|&link| problem.is_pinned(link))
+            || rivals_in(spare, item).any(|rival| known.contains(&rival))
+        {
+            return false;
+        }
+        let moves: Vec<(u32, u32)> = chain.iter().map(|&link| (link, opposite(link))).collect();
+        moves
+            .into_iter()
+            .chain([(item, freed)])
+            .for_each(|(item, cluster)| self.shift(item, cluster));
+        true
     }
 
     /// [`NOBODY`], and all or `count` of a cluster's items that may move.

@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 
 use super::choices::{Choices, Prices};
 use super::layout::{Blockers, Layout, NOBODY};
+use super::sets::{Freedom, LARGE_SET, place_sets};
 use super::shortlists::{Direction, Move, Shortlists};
 use crate::{Result, Run};
 
@@ -155,8 +156,16 @@ impl<'a, 'p> Chains<'a, 'p> {
             mend: false,
             steps: STEPS_FOR_A_GAIN,
         };
+        if self.bounded {
+            place_sets(self.layout, self.lists.choices, self.lists.prices, Freedom::Trades, run)?;
+        }
+        let conflicts = &problem.items.conflicts;
+        let in_small_set = |item: u32| {
+            let sets = conflicts.sets_of.get(item as usize);
+            sets.iter().any(|&set| conflicts.sets.get(set as usize).len() < LARGE_SET)
+        };
         let mut misplaced: Vec<u32> = (0..problem.items.len() as u32)
-            .filter(|&item| self.bounded || problem.has_rivals(item))
+            .filter(|&item| self.bounded || in_small_set(item))
             .collect();
         let mut progress = true;
         while std::mem::take(&mut progress) {
@@ -236,7 +245,7 @@ impl<'a, 'p> Chains<'a, 'p> {
             let Some(step) = self.queue.pop().filter(|step| step.cost - hope < least) else {
                 break;
             };
-            self.steps_left -= 1;
+            self.steps_left = self.steps_left.saturating_sub(self.lists.choices.width.div_ceil(8));
             let Some(link) = self.extended(task, &step) else { continue };
             let end = far_end(link.last);
             if let Some((cost, breach)) = self.ended(task, &link, end)

@@ -9,8 +9,22 @@ use crate::{Result, Run};
 /// Costs that one thread works out at a time.
 const COSTS_PER_TASK: usize = 1 << 15;
 
-/// Writes an item's cost in each cluster.
-pub(crate) type Costs<'a> = &'a (dyn Fn(usize, &mut [f64]) + Sync);
+/// The cost of each item in each cluster. A closure serves as [`Self::all`].
+pub(crate) trait ItemCosts: Sync {
+    /// Writes an item's cost in each cluster.
+    fn all(&self, item: usize, costs: &mut [f64]);
+
+    /// If there are too many clusters to try, pushes offers for `own` and those around it.
+    fn around(&self, _item: usize, _own: u32, _offers: &mut Vec<Offer>) {}
+}
+
+impl<F: Fn(usize, &mut [f64]) + Sync> ItemCosts for F {
+    fn all(&self, item: usize, costs: &mut [f64]) {
+        self(item, costs);
+    }
+}
+
+pub(super) type Costs<'a> = &'a dyn ItemCosts;
 
 /// What a unit of each resource earns in each cluster.
 #[derive(Debug, Clone)]
@@ -51,18 +65,32 @@ impl Choices {
         let (items, clusters) = (problem.items, problem.clusters);
         let width = width.min(clusters);
         let mut offers = vec![Offer { cluster: 0, cost: 0.0 }; items.len() * width];
-        let per_task = COSTS_PER_TASK.div_ceil(clusters);
+        let per_task = COSTS_PER_TASK.div_ceil(clusters).max(64);
         offers.par_chunks_mut(per_task * width).enumerate().try_for_each(|(task, offers)| {
             let (mut gross, mut net) = (vec![0.0; clusters], vec![0.0; clusters]);
-            let mut ranked = Vec::new();
+            let (mut ranked, mut around) = (Vec::new(), Vec::new());
             for (item, offers) in (task * per_task..).zip(offers.chunks_exact_mut(width)) {
-                costs(item, &mut gross);
+                let own =
+                    if problem.is_pinned(item as u32) { &items.pins[..] } else { labels }[item];
+                around.clear();
+                if own != UNASSIGNED {
+                    costs.around(item, own, &mut around);
+                }
+                if around.len() > width {
+                    let net = |&offer: &Offer| match offer.cluster == own {
+                        true => f64::NEG_INFINITY,
+                        false => prices.net(offer, items.weights_of(item)),
+                    };
+                    around.select_nth_unstable_by(width, |a, b| net(a).total_cmp(&net(b)));
+                    offers.copy_from_slice(&around[..width]);
+                    continue;
+                }
+                costs.all(item, &mut gross);
                 net.copy_from_slice(&gross);
                 for (prices, &weight) in prices.by_resource.iter().zip(items.weights_of(item)) {
                     net.iter_mut().zip(prices).for_each(|(net, p)| *net -= p * weight as f64);
                 }
-                let own =
-                    if problem.is_pinned(item as u32) { &items.pins[..] } else { labels }[item];
+
                 if own != UNASSIGNED {
                     net[own as usize] = f64::NEG_INFINITY;
                 }

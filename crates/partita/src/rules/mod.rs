@@ -13,14 +13,16 @@ mod layout;
 mod problem;
 mod program;
 mod relaxation;
+mod sets;
 mod shortlists;
 mod solver;
 #[cfg(test)]
 pub(crate) mod tests;
 mod witness;
 
+pub(crate) use choices::ItemCosts;
 pub(crate) use problem::Problem;
-pub(crate) use program::{Verdict, solve_exactly};
+pub(crate) use program::{PROGRAM_BUDGET, Verdict, solve_exactly};
 pub(crate) use solver::Solver;
 
 use crate::assignment::{self, Offer, UNASSIGNED};

@@ -78,7 +78,7 @@ impl<'a> Problem<'a> {
     }
 
     /// Whether no load has a bound.
-    pub fn bounds_only_sizes(&self) -> bool {
+    fn bounds_only_sizes(&self) -> bool {
         self.bounded.iter().all(|&resource| resource == 0)
     }
 
@@ -124,6 +124,11 @@ impl<'a> Problem<'a> {
                 }
             }
         }
+    }
+
+    /// Each item's label, from its first row's.
+    pub fn item_labels(&self, of_row: &[u32]) -> Vec<u32> {
+        self.items.rows.iter().map(|rows| of_row[rows[0] as usize]).collect()
     }
 
     /// Each row's label, from each item's.

@@ -15,10 +15,10 @@ use crate::{Result, Run};
 /// The most variables, and the most constraints, of a program that is tried.
 const MOST_VARIABLES: usize = 20_000;
 const MOST_CONSTRAINTS: usize = 20_000;
-/// The work of a search: its pivots times the size of the program.
-const BUDGET: u64 = 400_000_000;
+/// The work of a full search: its pivots times the size of the program.
+pub(crate) const PROGRAM_BUDGET: u64 = 400_000_000;
 /// What a pivot costs besides the program's size.
-const PIVOT_OVERHEAD: u64 = 400;
+const PIVOT_OVERHEAD: u64 = 1_200;
 /// The nodes between two looks at the budget and for an interrupt.
 const NODES_AT_ONCE: u64 = 16;
 
@@ -38,6 +38,7 @@ pub(crate) enum Verdict {
 pub(crate) fn solve_exactly(
     problem: &Problem,
     goal: Option<(Costs, &[u32])>,
+    budget: u64,
     run: &Run,
 ) -> Result<Verdict> {
     let Some(model) = Model::new(problem, goal.map(|(costs, _)| costs)) else {
@@ -49,7 +50,7 @@ pub(crate) fn solve_exactly(
     let mut outcome = model.program.solve_with(options);
     let spent = |outcome: &SolveOutcome| {
         let stats = outcome.stats();
-        (stats.lp_iterations + stats.nodes_solved) * (model.size + PIVOT_OVERHEAD) > BUDGET
+        (stats.lp_iterations + stats.nodes_solved) * (model.size + PIVOT_OVERHEAD) > budget
     };
     let outcome = loop {
         run.check()?;
@@ -164,7 +165,7 @@ fn alike_items(problem: &Problem, costs: Option<Costs>) -> Option<Vec<(Vec<u32>,
     let mut own = vec![0.0; problem.clusters];
     for item in 0..items.len() {
         if let Some(costs) = costs {
-            costs(item, &mut own);
+            costs.all(item, &mut own);
         }
         let weights =
             problem.bounded.iter().map(|&resource| items.weights_of(item)[resource] as u64);

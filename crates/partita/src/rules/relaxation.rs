@@ -6,6 +6,7 @@
 use super::chains::Chains;
 use super::choices::{Choices, Costs, Prices};
 use super::layout::{Blockers, Layout, NOBODY};
+use super::sets::{Freedom, place_sets};
 use crate::assignment::{Offer, UNASSIGNED, solve_weighted};
 use crate::{Error, Result, Run};
 
@@ -46,6 +47,7 @@ pub(super) fn respond(
         layout.put(item, cluster);
     }
     if problem.items.conflicts.sets.len() > 0 {
+        place_sets(layout, choices, prices, Freedom::AnyCluster, run)?;
         Chains::ignoring_bounds(layout, choices, prices).improve(run)?;
     }
     Ok(())
@@ -65,7 +67,7 @@ fn place_among_rivals(
     }
     let despite_rivals = cheapest(layout, prices, item, listed).map_or(0, |offer| offer.cluster);
     let mut all = vec![0.0; layout.problem.clusters];
-    costs(item as usize, &mut all);
+    costs.all(item as usize, &mut all);
     for rival in layout.problem.items.conflicts.rivals(item) {
         if let Some(cost) = all.get_mut(layout.labels[rival as usize] as usize) {
             *cost = f64::INFINITY;

@@ -21,24 +21,32 @@ const ASCENT_ROUNDS: usize = 3;
 const WORK_PER_ITEM: usize = 4_000;
 const MOST_WORK: usize = 4_000_000;
 
+/// After this many roundings that were no better, labels are only polished.
+const MOST_LOSSES: usize = 2;
+
 pub(crate) struct Solver<'a> {
     problem: &'a Problem<'a>,
     prices: Prices,
     width: usize,
-    /// The cost of valid labels is known only for labels that this solver returned.
+    /// Whether the last labels that this solver returned were valid.
     settled: bool,
+    /// How often rounding afresh has failed to beat them.
+    losses: usize,
 }
 
 impl<'a> Solver<'a> {
     pub fn new(problem: &'a Problem<'a>) -> Self {
         let largest_set = problem.items.conflicts.sets.iter().map(<[u32]>::len).max();
         let width = (WIDTH - 2 + largest_set.unwrap_or(2)).min(widest(problem));
-        Self { problem, prices: Prices::zero(problem), width, settled: false }
+        Self { problem, prices: Prices::zero(problem), width, settled: false, losses: 0 }
     }
 
-    /// Starts from known prices per row.
-    pub fn set_size_prices(&mut self, prices: &[f64]) {
-        self.prices.by_resource[0].copy_from_slice(prices);
+    /// Starts from known prices per row; if only loads are bounded, per row of average load.
+    pub fn set_size_prices(&mut self, per_row: &[f64]) {
+        if let Some(&resource) = self.problem.bounded.last() {
+            let mean = self.problem.totals[resource] as f64 / self.problem.totals[0] as f64;
+            self.prices.by_resource[resource] = per_row.iter().map(|price| price / mean).collect();
+        }
     }
 
     /// Overwrites `labels` with cheap ones that may break a bound by an item or two.
@@ -52,6 +60,9 @@ impl<'a> Solver<'a> {
     /// Overwrites `labels` with cheap valid ones. After an earlier call, they cost no more than
     /// the labels that it returned.
     pub fn settle(&mut self, costs: Costs, labels: &mut [u32], run: &Run) -> Result<()> {
+        if self.losses >= MOST_LOSSES {
+            return self.polish(costs, labels, run);
+        }
         if labels.contains(&UNASSIGNED) {
             for _ in 0..FIRST_ROUNDS {
                 self.relax(costs, labels, run)?;
@@ -65,10 +76,12 @@ impl<'a> Solver<'a> {
         if !layout.is_valid() && !self.rescue(&mut layout, &mut choices, costs, run)? {
             let valid = if self.settled { labels.to_vec() } else { self.problem.witness(run)? };
             labels.copy_from_slice(&valid);
+            self.losses += usize::from(self.settled);
             return self.polish(costs, labels, run);
         }
         Chains::new(&mut layout, &choices, &self.prices).improve(run)?;
         if to_beat.is_some_and(|cost| cost <= choices.total_cost(&layout.labels)) {
+            self.losses += 1;
             return self.polish(costs, labels, run);
         }
         labels.copy_from_slice(&layout.labels);

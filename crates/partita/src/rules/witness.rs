@@ -6,21 +6,18 @@ use std::collections::BinaryHeap;
 use super::Problem;
 use super::breakout::break_out;
 use super::layout::{Layout, NOBODY};
-use super::program::{Verdict, solve_exactly};
+use super::program::{PROGRAM_BUDGET, Verdict, solve_exactly};
 use crate::assignment::UNASSIGNED;
 use crate::colouring::{Colouring, Graph};
 use crate::constraints::FREE;
 use crate::union_find::UnionFind;
 use crate::{Error, Result, Run, lists::Lists};
 
-/// The work of the local search before the integer program, per item and cluster and at most.
-const FIRST_WORK_PER_PAIR: usize = 500;
-const MOST_FIRST_WORK: usize = 4_000_000;
-/// The work of the local search after it: this, and some for each item.
-const LAST_WORK: usize = 60_000_000;
-const LAST_WORK_PER_ITEM: usize = 2_000;
-/// The local search forgets its weights this many times within that work.
-const RESTARTS: usize = 4;
+/// The work of the local search in the last round: this, and some for each item.
+const WORK: usize = 50_000_000;
+const WORK_PER_ITEM: usize = 2_000;
+/// The local search and the integer program take turns, with one part in so many of their budgets.
+const ROUNDS: [usize; 3] = [2_000, 20, 1];
 const COLOURING_BUDGET: u64 = 200_000_000;
 /// The most items in a knot of cannot-links that is searched for a proof.
 const LARGEST_KNOT: usize = 4_000;
@@ -31,27 +28,24 @@ pub(super) fn find(problem: &Problem, run: &Run) -> Result<Vec<u32>> {
     let (items, clusters) = (problem.items.len(), problem.clusters);
     let mut random = run.random("witness", 0);
     let mut layout = spread(problem);
-    let first_work = (FIRST_WORK_PER_PAIR * items * clusters).min(MOST_FIRST_WORK);
-    if break_out(&mut layout, None, first_work, &mut random, run)? {
-        return Ok(layout.labels);
-    }
-    refuse_knots(problem, run)?;
-    match solve_exactly(problem, None, run)? {
-        Verdict::Best(labels) | Verdict::Valid(labels) => return Ok(labels),
-        Verdict::Impossible => {
-            return Err(Error::Infeasible(format!(
-                "a finished search shows that no way of putting the {} rows in {clusters} clusters \
-                 meets all of these together: {}",
-                problem.resolved.rows(),
-                problem.resolved.kinds()
-            )));
-        }
-        Verdict::Unknown => {}
-    }
-    let work = (LAST_WORK + LAST_WORK_PER_ITEM * items) / RESTARTS;
-    for _ in 0..RESTARTS {
-        if break_out(&mut layout, None, work, &mut random, run)? {
+    for part in ROUNDS {
+        if break_out(&mut layout, None, (WORK + WORK_PER_ITEM * items) / part, &mut random, run)? {
             return Ok(layout.labels);
+        }
+        if part == ROUNDS[0] {
+            refuse_knots(problem, run)?;
+        }
+        match solve_exactly(problem, None, PROGRAM_BUDGET / part as u64, run)? {
+            Verdict::Best(labels) | Verdict::Valid(labels) => return Ok(labels),
+            Verdict::Impossible => {
+                return Err(Error::Infeasible(format!(
+                    "a finished search shows that no way of putting the {} rows in {clusters} \
+                     clusters meets all of these together: {}",
+                    problem.resolved.rows(),
+                    problem.resolved.kinds()
+                )));
+            }
+            Verdict::Unknown => {}
         }
     }
     Err(Error::NotFound(format!(

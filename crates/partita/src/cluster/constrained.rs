@@ -19,10 +19,9 @@ use crate::selection::{Assessor, Candidate, logistic};
 use crate::{Error, Result, rules};
 
 /// Candidates that are repaired: as many as this many rows in all allow, within the bounds.
+/// The square of their number may enter unchanged.
 const REPAIRED_ROWS: usize = 60_000;
 const REPAIRS: std::ops::RangeInclusive<usize> = 4..=10;
-/// The most candidates that enter unchanged.
-const UNCHANGED: usize = 60;
 /// Further numbers of clusters that are tried when no repair has worked.
 const LAST_RESORTS: usize = 16;
 /// Logits lost if every row were cut off from the bulk of its cluster.
@@ -54,6 +53,34 @@ pub(super) fn front<T: Real>(job: &Job<T>) -> Result<Front> {
         Repairer { job, sample: &sample, lift: &lift, misfit: &misfit }.findings(&mut assessor)
     })?;
     finish::front(job, &near, findings)
+}
+
+#[derive(Default)]
+struct Outcomes {
+    met: Vec<Met>,
+    /// Why each number of clusters failed.
+    failures: BTreeMap<usize, Error>,
+}
+
+impl Outcomes {
+    fn record(
+        &mut self,
+        at: usize,
+        clusters: usize,
+        result: Result<Option<Partition>>,
+    ) -> Result<()> {
+        match result {
+            Ok(Some(partition)) if self.met.iter().all(|(_, known)| *known != partition) => {
+                self.met.push((at, partition))
+            }
+            Ok(_) => {}
+            Err(error @ (Error::Infeasible(_) | Error::NotFound(_))) => {
+                self.failures.insert(clusters, error);
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
 }
 
 struct Repairer<'a, T: Real> {
@@ -111,57 +138,37 @@ impl<T: Real> Repairer<'_, T> {
             .filter(|&at| usable.contains(&candidates[at].partition.clusters))
             .collect();
         ranked.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
-        let repairs = (REPAIRED_ROWS / self.job.rows()).clamp(*REPAIRS.start(), *REPAIRS.end());
-        let mut tried = leaders(candidates, &logits, &usable, repairs - 1);
-        // Near-copies of the best differ in just the rows that a repair moves.
-        let copies = ranked.iter().filter(|at| !tried.contains(at)).take(repairs / 3);
-        let fitting = ranked.iter().filter(|&&at| penalties[at] == 0.0 && !tried.contains(&at));
-        let (copies, fitting): (Vec<usize>, Vec<usize>) = (
-            copies.copied().collect(),
-            fitting.take(UNCHANGED.min(repairs * repairs)).copied().collect(),
-        );
-        tried.extend(copies);
-        let attempts = tried
-            .iter()
-            .map(|&at| (at, true))
-            .chain(fitting.iter().filter(|at| !tried.contains(at)).map(|&at| (at, false)));
-        let attempts: Vec<(usize, bool)> = attempts.collect();
-        let outcomes: Vec<_> = attempts
-            .par_iter()
-            .map(|&(at, repair)| (at, self.meet(&candidates[at], repair)))
-            .collect();
 
-        let (mut met, mut failures) = (Vec::<Met>::new(), BTreeMap::new());
-        let mut record = |at: usize, outcome, failures: &mut BTreeMap<usize, Error>| match outcome {
-            Ok(Some(partition)) if met.iter().all(|(_, known)| *known != partition) => {
-                Ok(Some(met.push((at, partition))))
-            }
-            Ok(_) => Ok(None),
-            Err(error @ (Error::Infeasible(_) | Error::NotFound(_))) => {
-                failures.insert(self.clusters(&candidates[at]), error);
-                Ok(None)
-            }
-            Err(error) => Err(error),
-        };
-        let mut found = false;
-        for (at, outcome) in outcomes {
-            found |= record(at, outcome, &mut failures)?.is_some();
+        let repairs = (REPAIRED_ROWS / self.job.rows()).clamp(*REPAIRS.start(), *REPAIRS.end());
+        let mut tried = leaders(candidates, &logits, &usable, repairs - repairs / 3);
+        let others: Vec<usize> = ranked.iter().copied().filter(|at| !tried.contains(at)).collect();
+        // Near-copies of the best differ in just the rows that a repair moves.
+        let (copies, others) = others.split_at(others.len().min(repairs / 3));
+        tried.extend(copies);
+        let repaired = tried.len();
+        tried.extend(others.iter().filter(|&&at| penalties[at] == 0.0).take(repairs * repairs));
+        let meet = |(place, &at): (usize, &usize)| self.meet(&candidates[at], place < repaired);
+        let results: Vec<_> = tried.par_iter().enumerate().map(meet).collect();
+        let mut outcomes = Outcomes::default();
+        for (at, result) in tried.into_iter().zip(results) {
+            outcomes.record(at, self.clusters(&candidates[at]), result)?;
         }
+
         // More clusters ease cannot-links, so the largest number is tried early.
         let finest = ranked.iter().rev().max_by_key(|&&at| candidates[at].partition.clusters);
         let mut budget = LAST_RESORTS;
         for &at in ranked.iter().take(30).chain(finest).chain(&ranked) {
-            if found || budget == 0 {
-                break;
-            }
-            if !failures.contains_key(&self.clusters(&candidates[at])) {
-                budget -= usize::from(
-                    self.job.constraints.for_clusters(self.clusters(&candidates[at])).is_ok(),
-                );
-                found = record(at, self.meet(&candidates[at], true), &mut failures)?.is_some();
+            let clusters = self.clusters(&candidates[at]);
+            if outcomes.met.is_empty() && budget > 0 && !outcomes.failures.contains_key(&clusters) {
+                budget -= usize::from(self.job.constraints.for_clusters(clusters).is_ok());
+                outcomes.record(at, clusters, self.meet(&candidates[at], true))?;
             }
         }
-        if found { Ok(met) } else { Err(self.verdict(failures)) }
+        if outcomes.met.is_empty() {
+            Err(self.verdict(outcomes.failures))
+        } else {
+            Ok(outcomes.met)
+        }
     }
 
     fn clusters(&self, candidate: &Candidate) -> usize {

@@ -101,6 +101,7 @@ fn with_job<T: Real, R: Send>(
     run.install(|| {
         run.report("Finding neighbours", 0, 1)?;
         let mut canonical = Canonical::new(&options.metric.embed(points)?, Centring::None);
+        canonical.check_range()?;
         let constraints = checked.in_working_order(&mut canonical);
         let distinct = Distinct::new(&canonical.points);
         work(&Job { canonical: &canonical, distinct, constraints, options, settings, run })

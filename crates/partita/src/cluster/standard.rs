@@ -19,8 +19,8 @@ use crate::selection::{Assessor, Candidate, logistic};
 /// Distinct rows in the sample, unless many clusters need more.
 const SAMPLE_ROWS: usize = 8192;
 const SAMPLE_ROWS_PER_CLUSTER: usize = 8;
-/// Beyond the default bound, the pool holds this many numbers of clusters at most.
-const EXTRA_COUNTS: usize = 100;
+/// Beyond the default bound, a family's partitions hold about this many clusters in all.
+const EXTRA_CLUSTERS: usize = 40_000;
 /// The best-rated partitions of each number of clusters that the criteria choose among.
 const SHORTLIST: usize = 4;
 
@@ -102,7 +102,8 @@ pub(super) fn search<T: Real, R>(
 /// The numbers of clusters in the pool: all up to `leaves`, and a spread of the allowed rest.
 fn counts(leaves: usize, allowed: &RangeInclusive<usize>, rows: usize) -> Vec<usize> {
     let (low, high) = ((leaves + 1).max(*allowed.start()), rows.min(*allowed.end()));
-    let step = (high + 1).saturating_sub(low).div_ceil(EXTRA_COUNTS).max(1);
+    let step =
+        (high + 1).saturating_sub(low).div_ceil((EXTRA_CLUSTERS / high).clamp(10, 100)).max(1);
     (1..=leaves).chain((low..=high).step_by(step)).collect()
 }
 

@@ -106,7 +106,8 @@ fn curved_thin_nested_and_overlapping_clusters_are_found() {
     };
     Labelled::new(&[120; 3], 0.005, 3, spiral).assert_found(3, 0.99);
     let ring = |ring: usize, at: f64| {
-        vec![ring as f64 * (6.283 * at).cos(), ring as f64 * (6.283 * at).sin()]
+        let (sin, cos) = (std::f64::consts::TAU * at).sin_cos();
+        vec![ring as f64 * cos, ring as f64 * sin]
     };
     Labelled::new(&[100, 300, 500], 0.07, 4, ring).assert_found(3, 0.99);
     Labelled::blobs(&[200; 9], 2, 4.5).assert_found(9, 0.88);
@@ -283,6 +284,13 @@ fn tiny_and_degenerate_inputs_get_an_answer_or_a_reason() {
         [0, 0, 0, 1, 1, 1]
     );
     assert_eq!(table(&[0.0, 4.0, 9.0].repeat(50), 1).front(&options).members()[0].n_clusters, 3);
+    assert!(
+        table(&[1.0, 2.0, 1e300, 3.0, 7.0, 8.0], 1)
+            .search(&options, Sizes::default())
+            .unwrap_err()
+            .to_string()
+            .starts_with("row 2, column 0")
+    );
     let refusal = |values: &[f64]| {
         table(values, 1)
             .search(&ClusterOptions { n_clusters: Some(3), ..options.clone() }, Sizes::default())

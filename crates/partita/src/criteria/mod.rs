@@ -104,6 +104,7 @@ pub fn evaluate_many<T: Real>(
     check_neighbors(neighbors, rows)?;
     run.install(|| {
         let canonical = Canonical::new(&metric.embed(points)?, Centring::None);
+        canonical.check_range()?;
         run.report("Finding neighbours", 0, 1)?;
         let near = Neighborhood::new(
             &Distinct::new(&canonical.points),

@@ -16,6 +16,8 @@ const TRAINING_ROUNDS: usize = 3;
 const PART_ROWS: usize = 1024;
 /// Far above the squares that single precision loses to underflow.
 const UNDERFLOW: f32 = 1e-17;
+/// Keeps sums of squares finite.
+const CLAMP: f32 = 1e15;
 
 struct Cell {
     rows: Vec<u32>,
@@ -27,7 +29,7 @@ struct Cell {
 
 pub(super) struct Cells<'a, T: Real> {
     points: &'a Points<'a, T>,
-    origin: Vec<T>,
+    frame: Frame<T>,
     centres: Panel,
     /// Distances between centres, row by row.
     spacing: Vec<f32>,
@@ -36,13 +38,38 @@ pub(super) struct Cells<'a, T: Real> {
     error: f32,
 }
 
-fn narrowed<T: Real>(points: &Points<T>, rows: &[u32], origin: &[T]) -> Points<'static, f32> {
+/// Where single-precision copies are measured from, and in what unit.
+struct Frame<T> {
+    origin: Vec<T>,
+    zoom: f64,
+}
+
+impl<T: Real> Frame<T> {
+    /// Puts a typical row near 1, so that no outlier can push the rest into underflow.
+    fn new(points: &Points<T>) -> Self {
+        let origin = points.row(points.rows() / 2).to_vec();
+        let spaced = points.iter().step_by(points.rows().div_ceil(63));
+        let mut squares: Vec<f64> =
+            spaced.map(|row| squared_distance(row, &origin).to_f64()).collect();
+        squares.sort_by(f64::total_cmp);
+        let typical = squares[squares.len() / 2].sqrt();
+        Self { origin, zoom: if typical > 0.0 { 1.0 / typical } else { 1.0 } }
+    }
+
+    fn squared(&self, squared: T) -> f32 {
+        (squared.to_f64() * self.zoom * self.zoom) as f32
+    }
+}
+
+/// Clamping only ever shortens a distance, so it rules out no row wrongly.
+fn narrowed<T: Real>(points: &Points<T>, rows: &[u32], frame: &Frame<T>) -> Points<'static, f32> {
+    let Frame { origin, zoom } = frame;
     let mut values = Vec::with_capacity(rows.len() * origin.len());
     for &row in rows {
         let offsets = points.row(row as usize).iter().zip(origin);
-        values.extend(
-            offsets.map(|(&value, &origin)| (value - origin).to_f64().clamp(-1e15, 1e15) as f32),
-        );
+        values.extend(offsets.map(|(&value, &origin)| {
+            (((value - origin).to_f64() * zoom) as f32).clamp(-CLAMP, CLAMP)
+        }));
     }
     Points::trusted(values, origin.len())
 }
@@ -51,14 +78,14 @@ fn narrowed<T: Real>(points: &Points<T>, rows: &[u32], origin: &[T]) -> Points<'
 fn sort_into_cells<T: Real>(
     points: &Points<T>,
     rows: &[u32],
-    origin: &[T],
+    frame: &Frame<T>,
     (centres, count): (&Panel, usize),
     run: &Run,
 ) -> Result<Vec<Vec<u32>>> {
     let mut homes = vec![0; rows.len()];
     let tasks = homes.par_chunks_mut(QUERIES_PER_TASK).zip(rows.par_chunks(QUERIES_PER_TASK));
     tasks.try_for_each(|(homes, rows)| {
-        let narrow = narrowed(points, rows, origin);
+        let narrow = narrowed(points, rows, frame);
         centres.scan(
             rows.len(),
             |at| narrow.row(at),
@@ -80,9 +107,9 @@ fn sort_into_cells<T: Real>(
 impl<'a, T: Real> Cells<'a, T> {
     pub fn new(points: &'a Points<'a, T>, run: &Run) -> Result<Self> {
         let columns = points.columns();
-        let origin = points.row(points.rows() / 2).to_vec();
+        let frame = Frame::new(points);
         let all: Vec<u32> = (0..points.rows() as u32).collect();
-        let centre_rows = Self::train_centres(points, &origin, run)?;
+        let centre_rows = Self::train_centres(points, &frame, run)?;
         let count = centre_rows.rows();
         let centres = Panel::new(centre_rows.iter(), columns);
         let mut spacing = Vec::with_capacity(count * count);
@@ -94,9 +121,9 @@ impl<'a, T: Real> Cells<'a, T> {
                 spacing.extend(distances[..count].iter().map(|squared| squared.sqrt()));
             },
         );
-        let members = sort_into_cells(points, &all, &origin, (&centres, count), run)?;
+        let members = sort_into_cells(points, &all, &frame, (&centres, count), run)?;
         let error = (columns + 8) as f32 * f32::EPSILON;
-        let mut index = Self { points, origin, centres, spacing, cells: Vec::new(), error };
+        let mut index = Self { points, frame, centres, spacing, cells: Vec::new(), error };
         let cells = members.into_par_iter().enumerate();
         index.cells = cells
             .map(|(own, rows)| run.check().map(|()| index.fill(own, rows, count)))
@@ -105,22 +132,25 @@ impl<'a, T: Real> Cells<'a, T> {
     }
 
     /// A few rounds of k-means on evenly spaced rows. Centres affect only the speed.
-    fn train_centres(points: &Points<T>, origin: &[T], run: &Run) -> Result<Points<'static, f32>> {
+    fn train_centres(
+        points: &Points<T>,
+        frame: &Frame<T>,
+        run: &Run,
+    ) -> Result<Points<'static, f32>> {
         let (rows, columns) = (points.rows(), points.columns());
         let count = (rows.isqrt() * 2 / 3).min(rows / (4 * TILE)).max(1);
         let spaced = |wanted: usize| -> Vec<u32> {
             (0..wanted).map(|at| (at * rows / wanted) as u32).collect()
         };
-        let training =
-            narrowed(points, &spaced((count * TRAINING_ROWS_PER_CELL).min(rows)), origin);
+        let training = narrowed(points, &spaced((count * TRAINING_ROWS_PER_CELL).min(rows)), frame);
         let all: Vec<u32> = (0..training.rows() as u32).collect();
-        let mut centres = narrowed(points, &spaced(count), origin);
+        let mut centres = narrowed(points, &spaced(count), frame);
         for _ in 0..TRAINING_ROUNDS {
             let panel = Panel::new(centres.iter(), columns);
             let cells = sort_into_cells(
                 &training,
                 &all,
-                &vec![0.0; columns],
+                &Frame { origin: vec![0.0; columns], zoom: 1.0 },
                 (&panel, centres.rows()),
                 run,
             )?;
@@ -140,7 +170,7 @@ impl<'a, T: Real> Cells<'a, T> {
     }
 
     fn fill(&self, own: usize, rows: Vec<u32>, count: usize) -> Cell {
-        let narrow = narrowed(self.points, &rows, &self.origin);
+        let narrow = narrowed(self.points, &rows, &self.frame);
         let columns = narrow.columns();
         let mut margins = vec![f32::INFINITY; count];
         let mut farthest = 0.0f32;
@@ -174,7 +204,7 @@ impl<'a, T: Real> Cells<'a, T> {
         run: &Run,
     ) -> Result<Vec<u32>> {
         let homes =
-            sort_into_cells(queries, rows, &self.origin, (&self.centres, self.cells.len()), run)?;
+            sort_into_cells(queries, rows, &self.frame, (&self.centres, self.cells.len()), run)?;
         let cell_groups: Vec<u32> = (self.cells.iter())
             .map(|cell| foreign.map_or(NOBODY, |foreign| foreign.sole_group(&cell.rows)))
             .collect();
@@ -243,7 +273,7 @@ impl<'a, T: Real> Task<'a, T> {
         count: usize,
         foreign: Option<&'a Foreign<'a>>,
     ) -> Self {
-        let narrow = narrowed(source, rows, &index.origin);
+        let narrow = narrowed(source, rows, &index.frame);
         let queries = rows.iter().zip(narrow.iter()).map(|(&row, narrow)| {
             let mut list = Shortlist::new(count, TILE);
             list.restart(foreign.map_or(T::INFINITY, |foreign| foreign.limit(row)));
@@ -256,7 +286,7 @@ impl<'a, T: Real> Task<'a, T> {
                 reach: 0.0,
                 scanned: 0,
             };
-            query.reach = query.widened(query.list.limit().to_f64() as f32, index.error);
+            query.reach = query.widened(index.frame.squared(query.list.limit()), index.error);
             query
         });
         Self { index, foreign, queries: queries.collect(), narrow, count }
@@ -333,8 +363,12 @@ impl<'a, T: Real> Task<'a, T> {
                     ranked.clear();
                     ranked.extend(distances[..rows.len()].iter().map(|squared| squared.to_bits()));
                     let last = f32::from_bits(*ranked.select_nth_unstable(*count - 1).1);
-                    query.reach =
+                    let reach =
                         query.widened(query.widened(last, index.error).powi(2), index.error);
+                    // Near the clamp, a distance may be far too short to serve as a limit.
+                    if reach + query.slack / f32::EPSILON < CLAMP / 2.0 {
+                        query.reach = reach;
+                    }
                 }
                 for (tile, rows) in distances.as_chunks::<TILE>().0.iter().zip(rows.chunks(TILE)) {
                     let limit = query.reach * query.reach;
@@ -359,7 +393,7 @@ impl<'a, T: Real> Task<'a, T> {
                     query.list.trim();
                     query.reach = query
                         .reach
-                        .min(query.widened(query.list.limit().to_f64() as f32, index.error));
+                        .min(query.widened(index.frame.squared(query.list.limit()), index.error));
                 }
             },
         );

@@ -61,6 +61,15 @@ fn graph_tree_and_farthest_pair_equal_brute_force() {
 }
 
 #[test]
+fn wild_outliers_leave_the_search_exact() {
+    let mut values = clumps::<f64>(400, 8, 1e-6, 3.0).values().to_vec();
+    (0..30).for_each(|row| values[row * 8 + row % 8] = 1e40 * (row + 1) as f64);
+    check_against_brute_force(
+        &Canonical::new(&Points::new(values, 8).unwrap(), Centring::None).points,
+    );
+}
+
+#[test]
 fn new_rows_find_their_nearest() {
     for columns in [2, 12] {
         let (points, queries) =

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 
 use super::{Points, Real};
+use crate::{Error, Result};
 
 /// Rows that a median is taken over.
 const MEDIAN_SAMPLE: usize = 255;
@@ -54,6 +55,35 @@ impl<T: Real> Canonical<T> {
             }
         });
         Self { points: Points::trusted(values, columns), order, shift, scale }
+    }
+
+    /// Refuses data in which one value is so much larger than the differences between most rows
+    /// that their squares vanish. Such a value is nearly always a code for "missing".
+    pub(crate) fn check_range(&self) -> Result<()> {
+        let (points, rows) = (&self.points, self.points.rows());
+        let largest = |a: f64, b: f64| a.max(b.abs());
+        let gap = |row: usize| {
+            let pairs = points.row(row).iter().zip(points.row((row + rows / 4 + 1) % rows));
+            pairs.map(|(a, b)| a.to_f64() - b.to_f64()).fold(0.0, largest)
+        };
+        let gaps: Vec<f64> = (0..rows)
+            .step_by(rows.div_ceil(MEDIAN_SAMPLE))
+            .map(gap)
+            .filter(|&gap| gap > 0.0)
+            .collect();
+        let vanishing = gaps.iter().filter(|&&gap| T::from_f64((gap * 1e-6).powi(2)) == T::ZERO);
+        if 4 * vanishing.count() <= gaps.len() {
+            return Ok(());
+        }
+        let values = points.values().iter().map(|value| value.to_f64()).enumerate();
+        let (at, value) = values.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).unwrap_or_default();
+        Err(Error::InvalidInput(format!(
+            "row {}, column {} (counting from 0) is {:e}, so far beyond the other values that the \
+             distances between those cannot be measured; correct or remove it",
+            self.order[at / points.columns()],
+            at % points.columns(),
+            value / self.scale + self.shift[at % points.columns()]
+        )))
     }
 
     /// Puts one value per working row into the input's order.

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
-import families
 import numpy as np
-from families import Family
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
+
+import clouds
+import figures
+from families import Family
+from layout import spacing
 from shapes import Array, Random, curve, directions, evened, log_uniform, rotation
 
 # Coarse rounding leaves these families' clusters recognisable.
-CONVEX = (families.blobs, families.lattice, families.scattered, families.structureless)
+CONVEX = (clouds.blobs, clouds.lattice, clouds.scattered, clouds.structureless)
 
 
 @dataclass(frozen=True)
@@ -28,25 +31,25 @@ def draw(seed: int, weights: dict[Family, float]) -> Drawn:
     family = list(weights)[random.choice(len(weights), p=chances / chances.sum())]
     size = random.random()
     n = int(log_uniform(random, *((2500, 12_000) if size < 0.17 else (100, 2500))))
-    if size > 0.8 and family in (families.blobs, families.scattered, families.structureless):
+    if size > 0.8 and family in (clouds.blobs, clouds.scattered, clouds.structureless):
         n = int(log_uniform(random, 4, 100))
     even = family in (
-        families.scene,
-        families.touching,
-        families.concentric,
-        families.interlocked,
-        families.embedded,
-        families.lattice,
+        figures.scene,
+        figures.touching,
+        figures.concentric,
+        figures.interlocked,
+        figures.embedded,
+        clouds.lattice,
     )
     even = even and n < 1500 and random.random() < 0.3
     parts: list[Array] = []
-    while len(parts) < (1 if family is families.structureless else 2):
+    while len(parts) < (1 if family is clouds.structureless else 2):
         parts = family(random, n * (3 if even else 1))
     if even:
         parts = [part[evened(random, part, max(10, len(part) // 3))] for part in parts]
     rows = np.concatenate(parts)
     labels = np.repeat(np.arange(1, len(parts) + 1), [len(part) for part in parts])
-    if family is not families.repeated:
+    if family is not clouds.repeated:
         rows, labels = with_flaws(random, rows, labels, family in CONVEX)
     order = random.permutation(len(rows))
     return Drawn(family.__name__, rows[order], labels[order])
@@ -56,7 +59,7 @@ def with_flaws(
     random: Random, rows: Array, labels: NDArray[np.int64], convex: bool
 ) -> tuple[Array, NDArray[np.int64]]:
     (n, d), several = rows.shape, labels.max() > 1
-    step = families.spacing(rows[labels == 1]) if n > 5 else 0.0
+    step = spacing(rows[labels == 1]) if n > 5 else 0.0
     if random.random() < 0.12 and d <= 3:
         rows = rows @ rotation(random, d) * np.exp(random.normal(0, 0.25, d))
     low, high = rows.min(0), rows.max(0)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
+
 from draw import Drawn, draw
 from families import TRAINING
 from lab import Floats, Lab
-from numpy.typing import NDArray
 
 # ARI hardly notices a swarm of tiny extra clusters, but people do.
 PER_SPURIOUS = 0.08

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from examples import Example
-from lab import Floats, packed
 from scipy import sparse
 from scipy.special import expit
+
+from examples import Example
+from lab import Floats, packed
 
 CLIP = 6.0
 CLUSTER_WIDTHS = (64, 32)

@@ -15,6 +15,7 @@ use crate::criteria::{Builtin, Pair};
 use crate::partition::Partition;
 use crate::points::Real;
 use crate::pool::Sample;
+use crate::search::decode;
 use crate::selection::{Assessor, Candidate, logistic};
 use crate::{Error, Result, rules};
 
@@ -40,9 +41,9 @@ pub(super) fn front<T: Real>(job: &Job<T>) -> Result<Front> {
     if published {
         recipe = recipe.without_search();
         let archive = paper::search(job, &job.canonical.points, &near, 0)?.allowed;
-        given.extend(archive.iter().map(|solution| {
-            Lift::restricted(job, &sample, &crate::search::decode(&solution.genes))
-        }));
+        given.extend(
+            archive.iter().map(|solution| Lift::restricted(job, &sample, &decode(&solution.genes))),
+        );
     }
     let preference = |candidate: &Candidate| candidate.logit - misfit.penalty(candidate);
     let findings = standard::search(job, &sample, &recipe, &preference, |mut assessor, _| {

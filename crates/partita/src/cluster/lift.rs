@@ -4,9 +4,10 @@ use rayon::prelude::*;
 
 use super::Job;
 use crate::Result;
+use crate::kmeans::{Sums, gap};
 use crate::neighbors::{Effort, Graph, Index};
 use crate::partition::Partition;
-use crate::points::{Points, Real, squared_distance};
+use crate::points::{Points, Real};
 use crate::pool::edits::plurality;
 use crate::pool::{CLOSE, Sample};
 use crate::selection::diverse_order;
@@ -107,8 +108,7 @@ impl Lift {
             let centroids = by_centroid.then(|| centroids(points, &lifted));
             let choose = |tally: &mut Vec<(u32, f32)>, &row: &u32| match &centroids {
                 Some(centroids) => nearest(&choices[atoms[row as usize] as usize], |cluster| {
-                    squared_distance(points.row(row as usize), centroids.row(cluster as usize))
-                        .to_f64()
+                    gap(points.row(row as usize), centroids.row(cluster as usize))
                 }),
                 None => {
                     let voters = std::iter::once(&row).chain(graph.of(row as usize));
@@ -156,16 +156,16 @@ fn follows_centroids(sample: &Sample, partition: &Partition, choices: &[Vec<u32>
     let centroids = centroids(&sample.reduced, partition);
     let rim = sample.reduced.iter().zip(choices).filter(|(_, choices)| choices.len() > 1);
     let strays = rim.clone().filter(|(row, choices)| {
-        nearest(choices, |cluster| squared_distance(row, centroids.row(cluster as usize)).into())
-            != choices[0]
+        nearest(choices, |cluster| gap(row, centroids.row(cluster as usize))) != choices[0]
     });
     strays.count() as f32 <= OFF_CENTRE * rim.count() as f32
 }
 
-fn centroids<T: Real>(points: &Points<T>, partition: &Partition) -> Points<'static, T> {
-    let atoms = crate::criteria::Atoms::new(points, partition, |_| 1.0);
+fn centroids<T: Real>(points: &Points<T>, partition: &Partition) -> Points<'static, f64> {
+    let unused =
+        Points::trusted(vec![0.0; partition.clusters * points.columns()], points.columns());
     Points::trusted(
-        atoms.means.values().iter().map(|&mean| T::from_f64(mean)).collect::<Vec<_>>(),
+        Sums::of(points, &partition.labels, partition.clusters).means(&unused),
         points.columns(),
     )
 }

@@ -6,7 +6,7 @@ use super::Builtin;
 use super::atoms::{Atoms, widen};
 use crate::neighbors::{Effort, farthest_pair};
 use crate::partition::{Catalogue, Partition};
-use crate::points::{Points, Real, squared_distance};
+use crate::points::{Points, Real, squared_distance, vectorised};
 use crate::{Result, Run};
 
 /// Atoms, or centroids, whose sums are added up in one fixed order.
@@ -140,7 +140,7 @@ impl<T: Real> Atoms<'_, T> {
                 .zip(&partition.labels)
                 .for_each(|(lanes, &label)| lanes[lane] = label);
         }
-        crate::points::vectorised(
+        vectorised(
             #[inline(always)]
             || {
                 let mut sums = [0.0; BATCH];
@@ -225,7 +225,7 @@ impl<T: Real> Atoms<'_, T> {
 }
 
 fn sum_distances(rows: &[f64], to: &[f64]) -> f64 {
-    crate::points::vectorised(
+    vectorised(
         #[inline(always)]
         || {
             // With the length known, short rows need no inner loop.
@@ -277,7 +277,7 @@ pub(super) fn centroid_distances(centroids: &Points<f64>, run: &Run) -> Result<C
         for row in first..count.min(first + CHUNK) {
             run.check()?;
             let squares = &mut buffer[..row];
-            crate::points::vectorised(
+            vectorised(
                 #[inline(always)]
                 || {
                     squares.fill(0.0);

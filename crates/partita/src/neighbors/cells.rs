@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::shortlist::{Foreign, NOBODY, Shortlist};
-use crate::points::{Panel, Points, Real, TILE, position_of_least, squared_distance};
+use crate::points::{Panel, Points, Real, TILE, median, position_of_least, squared_distance};
 use crate::{Result, Run};
 
 const QUERIES_PER_TASK: usize = 256;
@@ -49,10 +49,8 @@ impl<T: Real> Frame<T> {
     fn new(points: &Points<T>) -> Self {
         let origin = points.row(points.rows() / 2).to_vec();
         let spaced = points.iter().step_by(points.rows().div_ceil(63));
-        let mut squares: Vec<f64> =
-            spaced.map(|row| squared_distance(row, &origin).to_f64()).collect();
-        squares.sort_by(f64::total_cmp);
-        let typical = squares[squares.len() / 2].sqrt();
+        let typical = median(spaced.map(|row| squared_distance(row, &origin).to_f64()))
+            .map_or(0.0, f64::sqrt);
         Self { origin, zoom: if typical > 0.0 { 1.0 / typical } else { 1.0 } }
     }
 

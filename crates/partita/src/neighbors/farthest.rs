@@ -1,7 +1,7 @@
 //! The farthest pair in a set of rows, without trying most pairs.
 
 use super::Effort;
-use crate::points::{Points, Real, squared_distance};
+use crate::points::{Points, Real, squared_distance, vectorised};
 use crate::{Result, Run};
 
 const DIRECT_ROWS: usize = 48;
@@ -119,7 +119,7 @@ impl<T: Real> Search<'_, T> {
     }
 
     fn direct(&self, a: &[u32], b: &[u32], floor: f64) -> f64 {
-        crate::points::vectorised(
+        vectorised(
             #[inline(always)]
             || {
                 let mut best = floor;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Index;
-use crate::points::{Distinct, Real, squared_distance};
+use crate::points::{Distinct, Points, Real, squared_distance};
 use crate::{Result, Run};
 
 /// The same number of neighbours for every row, ordered by (distance, row).
@@ -77,7 +77,7 @@ impl Graph {
 }
 
 /// The place of `other` among the neighbours of `row`, from 1, by a scan of every row.
-pub(crate) fn neighbor_rank<T: Real>(points: &crate::Points<T>, row: u32, other: u32) -> usize {
+pub(crate) fn neighbor_rank<T: Real>(points: &Points<T>, row: u32, other: u32) -> usize {
     let from = points.row(row as usize);
     let target = (squared_distance(from, points.row(other as usize)), other);
     let rows = points.iter().zip(0..).filter(|&(_, at)| at != row);

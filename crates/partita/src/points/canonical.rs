@@ -4,11 +4,8 @@ use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
-use super::{Points, Real};
+use super::{Points, Real, median, median_row};
 use crate::{Error, Result};
-
-/// Rows that a median is taken over.
-const MEDIAN_SAMPLE: usize = 255;
 
 /// Whether the working copy is moved to the origin.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,7 +39,7 @@ impl<T: Real> Canonical<T> {
         let order = sorted_rows(points);
         let shift = match centring {
             Centring::None => vec![0.0; columns],
-            Centring::Median => sample_median(points, &order),
+            Centring::Median => median_row(order.iter().map(|&row| points.row(row as usize))),
         };
         let scale = power_of_two_scale(points, &shift);
         let scaled_shift: Vec<f64> = shift.iter().map(|shift| shift * scale).collect();
@@ -67,7 +64,7 @@ impl<T: Real> Canonical<T> {
             pairs.map(|(a, b)| a.to_f64() - b.to_f64()).fold(0.0, largest)
         };
         let gaps: Vec<f64> = (0..rows)
-            .step_by(rows.div_ceil(MEDIAN_SAMPLE))
+            .step_by(rows.div_ceil(median::SAMPLE))
             .map(gap)
             .filter(|&gap| gap > 0.0)
             .collect();
@@ -119,19 +116,6 @@ fn sorted_rows<T: Real>(points: &Points<T>) -> Vec<u32> {
         Some(unequal) => unequal,
     });
     keyed.into_iter().map(|(_, row)| row).collect()
-}
-
-fn sample_median<T: Real>(points: &Points<T>, order: &[u32]) -> Vec<f64> {
-    let stride = order.len().div_ceil(MEDIAN_SAMPLE);
-    (0..points.columns())
-        .map(|column| {
-            let sample = order.iter().step_by(stride);
-            let mut values: Vec<f64> =
-                sample.map(|&row| points.row(row as usize)[column].to_f64()).collect();
-            let middle = values.len() / 2;
-            *values.select_nth_unstable_by(middle, f64::total_cmp).1
-        })
-        .collect()
 }
 
 fn power_of_two_scale<T: Real>(points: &Points<T>, shift: &[f64]) -> f64 {

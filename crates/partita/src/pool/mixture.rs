@@ -3,6 +3,7 @@
 use super::Sample;
 use super::gaussian::{Gaussian, dot};
 use crate::partition::Partition;
+use crate::points::vectorised;
 use crate::{Result, Run};
 
 const BLOCK: usize = 64;
@@ -179,7 +180,7 @@ impl<'a> Mixture<'a> {
     fn fit(&mut self, iterations: usize) -> Partition {
         for iteration in 0..iterations + SHARED_ITERATIONS / self.components.len() {
             let before = self.log_likelihood;
-            crate::points::vectorised(
+            vectorised(
                 #[inline(always)]
                 || self.pass(iteration % FULL_PASS_EVERY == 0),
             );

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::lists::Lists;
 use crate::neighbors::{Effort, Neighborhood};
-use crate::points::{Distinct, Points, Real, principal_axes, squared_distance};
+use crate::points::{Distinct, Points, Real, median, median_row, principal_axes, squared_distance};
 use crate::{Result, Run};
 
 /// The neighbours of each row that are tied to it.
@@ -81,7 +81,7 @@ impl Sample {
         let spacings = (0..sites.len()).filter_map(|row| {
             Some(distance(row, *near.graph.of(row).iter().take(CLOSE).next_back()?))
         });
-        let unit = median(spacings.filter(|&spacing| spacing > 0.0).collect()).unwrap_or(1.0);
+        let unit = median(spacings.filter(|&spacing| spacing > 0.0)).unwrap_or(1.0);
         let mut sample = Self {
             copies: distinct.all_rows() as f32 / distinct.points.rows() as f32,
             columns: points.columns(),
@@ -179,7 +179,7 @@ impl Sample {
             )
         });
         // Levina and Bickel's estimate, capped because densities in many dimensions swing wildly.
-        let dimension = 1.0 / median(log_spreads.collect()).unwrap_or(1.0).max(1e-3);
+        let dimension = 1.0 / median(log_spreads).unwrap_or(1.0).max(1e-3);
         self.dimension = (dimension as f32).clamp(1.0, self.columns.min(20) as f32);
         let spot = |row: usize| {
             let radii = counts.map(|count| {
@@ -220,9 +220,7 @@ impl Sample {
                     })
                     .sum()
             };
-            median((0..rows).step_by(rows.div_ceil(512)).map(variance).collect())
-                .unwrap_or(0.0)
-                .max(1e-8)
+            median((0..rows).step_by(rows.div_ceil(512)).map(variance)).unwrap_or(0.0).max(1e-8)
         };
         self.grain = (0..self.reduced.columns().min(MODELLED_COLUMNS)).map(grain).collect();
         self.spots = spots;
@@ -273,19 +271,9 @@ fn draw<T: Real>(distinct: &Distinct<T>, limit: usize, run: &Run) -> (Vec<u32>, 
     (sites, weights.iter().map(|weight| weight / mean).collect())
 }
 
-fn median(mut values: Vec<f64>) -> Option<f64> {
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
-}
-
 /// Measured from the median and clamped, so that a wild outlier leaves the rest their digits.
 fn reduce<T: Real>(points: &Points<T>, unit: f64) -> Points<'static, f32> {
-    let stride = points.rows().div_ceil(255);
-    let middle = |column: usize| {
-        median(points.iter().step_by(stride).map(|row| row[column].to_f64()).collect())
-            .unwrap_or(0.0)
-    };
-    let origin: Vec<f64> = (0..points.columns()).map(middle).collect();
+    let origin = median_row(points.iter());
     let offsets = points.values().iter().zip(origin.iter().cycle());
     let values: Vec<f64> = offsets
         .map(|(value, origin)| ((value.to_f64() - origin) / unit).clamp(-1e9, 1e9))

@@ -3,6 +3,7 @@
 //! `training/train.py` makes the weights, and `docs/ranking.md` gives their format.
 
 use crate::error::require;
+use crate::points::vectorised;
 use crate::{Error, Result};
 
 /// Standardised features are cut off here, as in training.
@@ -61,7 +62,7 @@ impl Network {
                 if value.is_nan() { 0.0 } else { ((value - mean) * scale).clamp(-CLIP, CLIP) }
             });
         let mut hidden: Vec<f32> = standard.chain(learned.iter().copied()).collect();
-        crate::points::vectorised(
+        vectorised(
             #[inline(always)]
             || {
                 for layer in &self.layers[..2] {

@@ -6,6 +6,7 @@ mod constraints;
 mod features;
 mod limits;
 mod listing;
+mod memory;
 mod model;
 mod output;
 mod profile;

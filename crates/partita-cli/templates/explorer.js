@@ -1,6 +1,6 @@
 // The chart of solutions, and the plot, sizes and profiles of the one that is selected.
 
-const BUTTONS = 5;
+const BUTTONS = 4;
 const MOST_NAMED_ON_PLOT = 50;
 const MOST_BARS = 80;
 
@@ -70,7 +70,7 @@ function drawFront(element, { chart, views }, selected) {
   const clusters = order.map((index) => views[index].clusters);
   const [fewest, most] = [Math.min(...clusters), Math.max(...clusters)];
   // Few clusters matter most, so the colours go by the logarithm.
-  const ticks = most - fewest < 8 ? [...new Set(clusters)] : [1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000];
+  const ticks = most - fewest < 8 ? [...new Set(clusters)] : [1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000];
   const byClusters = {
     color: clusters.map(Math.log),
     colorscale: "Viridis",
@@ -111,7 +111,7 @@ function drawScatter(element, { scatter, row_names, cluster_names }, view) {
   // Clusters that look alike share a trace, which keeps thousands of them quick to draw.
   const looks = COLOURS.length * SHAPES.length;
   const traces = Array.from({ length: Math.min(view.clusters, looks) }, (_, cluster) => {
-    const size = labels.length > 2000 ? 4 : 6.5;
+    const size = (labels.length > 2000 ? 4 : 6.5) * shapeOf(cluster)[2];
     const marker = { size, color: colourOf(cluster), symbol: shapeOf(cluster)[0], opacity: 0.8 };
     return { x: [], y: [], hovertext: [], hoverinfo: "text", mode: "markers", marker };
   });
@@ -159,6 +159,7 @@ function drawBars(element, { cluster_names }, bars, clusters) {
   const title = x.length < clusters ? `the first ${x.length} of ${clusters} clusters` : "cluster";
   plot(element, traces, {
     height: 280,
+    dragmode: false,
     xaxis: axis(title, { showgrid: false, ...ticks }),
     yaxis: axis(bars.name, { rangemode: "tozero" }),
     showlegend: traces.length > 1,

@@ -2,7 +2,14 @@
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes differ too.
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333", "#b8a900"];
-const SHAPES = [["circle", "●"], ["square", "■"], ["diamond", "◆"], ["triangle-up", "▲"], ["triangle-down", "▼"]];
+// Each shape's name, its character, and the factor that makes it look as large as the others.
+const SHAPES = [
+  ["circle", "●", 1],
+  ["square", "■", 0.9],
+  ["diamond", "◆", 0.95],
+  ["triangle-up", "▲", 1.35],
+  ["triangle-down", "▼", 1.35],
+];
 const colourOf = (cluster) => COLOURS[cluster % COLOURS.length];
 const shapeOf = (cluster) => SHAPES[cluster % SHAPES.length];
 
@@ -39,6 +46,7 @@ function plot(element, data, layout) {
   };
   const buttons = [["zoom2d", "pan2d", "resetScale2d", "toImage"]];
   const settings = { responsive: true, displaylogo: false, modeBarButtons: buttons };
+  if (layout.dragmode === false) settings.displayModeBar = false;
   element.style.height = `${layout.height ?? usual.height}px`;
   return Plotly.react(element, data, { ...usual, ...layout }, settings);
 }

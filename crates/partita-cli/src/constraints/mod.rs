@@ -14,7 +14,7 @@ use partita::constraints::{Links, Names};
 
 use crate::args::{RuleArgs, SizeArgs};
 use crate::features::{Claim, Dataset};
-use crate::table::{FreshNames, Groups, Table, is_missing, key};
+use crate::table::{FreshNames, Groups, Table, is_missing, is_missing_name, key};
 use crate::words::{list, quote};
 use links::Ids;
 
@@ -94,24 +94,29 @@ fn read_groups(table: &Table, column: usize, dataset: &mut Dataset) -> Groups {
     let mut groups = Groups::read(table, column, dataset.table_rows());
     let name = &table.names[column];
     dataset.warnings.extend(groups.near_twins(name));
-    let is_marker: Vec<bool> = groups.names.iter().map(|value| is_missing(value)).collect();
-    if let Some(marker) = is_marker.iter().position(|&is_marker| is_marker) {
-        dataset.notes.push(format!(
-            "In {}, {} counts as an empty cell.",
-            quote(name),
-            quote(&groups.names[marker])
-        ));
-        groups
-            .of_row
-            .iter_mut()
-            .for_each(|group| *group = group.filter(|&group| !is_marker[group as usize]));
+    let is_empty: Vec<bool> = groups.names.iter().map(|value| is_missing_name(value)).collect();
+    for (value, &is_empty) in
+        groups.names.iter().zip(&is_empty).filter(|(value, _)| is_missing(value))
+    {
+        let found = format!("In {}, {} counts as", quote(name), quote(value));
+        if is_empty {
+            dataset.notes.push(format!("{found} an empty cell."));
+        } else {
+            dataset
+                .warnings
+                .push(format!("{found} a value; empty those cells to leave their rows free."));
+        }
     }
+    groups
+        .of_row
+        .iter_mut()
+        .for_each(|group| *group = group.filter(|&group| !is_empty[group as usize]));
     groups
 }
 
 /// Whole numbers are clusters' numbers, with -1 for none, unless the clusters have names.
 fn pins(groups: &Groups, clusters: &mut Vec<String>, are_fixed: bool) -> Result<Vec<(u32, u32)>> {
-    let is_free = |name: &str| is_missing(name) || name == "-1";
+    let is_free = |name: &str| is_missing_name(name) || name == "-1";
     let by_number = clusters.is_empty()
         && groups.names.iter().all(|name| is_free(name) || name.parse::<u32>().is_ok());
     let mut known: HashMap<String, u32> = clusters.iter().cloned().zip(0..).collect();

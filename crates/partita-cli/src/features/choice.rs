@@ -4,11 +4,11 @@ use anyhow::{Result, bail, ensure};
 use partita::Metric;
 use serde::Serialize;
 
-use super::recipe::{Encoding, Feature};
+use super::recipe::{Encoding, Feature, Recipe};
 use super::{Request, roles};
 use crate::args::ScaleChoice;
 use crate::limits::MAX_CATEGORIES;
-use crate::table::{Groups, NameIndex, Table, is_missing, list_name};
+use crate::table::{Groups, NameIndex, Table, is_missing_name, list_name};
 use crate::words::{count, list, quote};
 
 /// A column that is not clustered on.
@@ -83,6 +83,33 @@ pub fn choose(table: &Table, request: &Request) -> Result<Choice> {
     Ok(Choice { columns, passed_over, metric })
 }
 
+/// The columns that a model's recipe names. Those of a file without names go by their order.
+pub fn follow(table: &Table, recipe: &Recipe) -> Result<Choice> {
+    let index = NameIndex::new(&table.names);
+    let by_order = !table.is_named()
+        && table.columns() == recipe.columns.len()
+        && recipe.columns.iter().any(|feature| index.find(&feature.name, "").is_err());
+    let mut reasons = vec![Some("not in the model".to_owned()); table.columns()];
+    let mut columns = Vec::new();
+    for (position, feature) in recipe.columns.iter().enumerate() {
+        let name = quote(&feature.name);
+        let column =
+            if by_order { position } else { index.find_one(&feature.name, "the model")? };
+        if let Encoding::Number { unit, .. } = &feature.encoding {
+            let found = table.contents[column].unit;
+            let agrees = unit == found || unit.is_empty() || found.is_empty();
+            ensure!(agrees, "column {name} is in {found}, but the model was fitted in {unit}");
+        }
+        reasons[column] = None;
+        columns.push(column);
+    }
+    let (passed_over, used) = (passed_over(table, reasons), recipe.names());
+    if let Some(list) = passed_over.iter().find(|passed| used.contains(&passed.column)) {
+        bail!("column {} holds longer lists than the model was fitted on", quote(&list.column));
+    }
+    Ok(Choice { columns, passed_over, metric: recipe.metric })
+}
+
 fn passed_over(table: &Table, reasons: Vec<Option<String>>) -> Vec<PassedOver> {
     let named = table.names.iter().zip(reasons).filter_map(|(name, reason)| {
         Some(PassedOver { column: list_name(name).unwrap_or(name).into(), reason: reason? })
@@ -102,7 +129,7 @@ pub fn feature(table: &Table, column: usize, warnings: &mut Vec<String>) -> Resu
         return Ok(Feature::number(name, content.unit));
     }
     let mut groups = Groups::read(table, column, 0..table.rows());
-    groups.names.retain(|value| !is_missing_category(value));
+    groups.names.retain(|value| !is_missing_name(value));
     ensure!(!groups.names.is_empty(), "column {} has no values", quote(name));
     ensure!(
         groups.names.len() <= MAX_CATEGORIES,
@@ -114,9 +141,4 @@ pub fn feature(table: &Table, column: usize, warnings: &mut Vec<String>) -> Resu
     );
     warnings.extend(groups.near_twins(name));
     Ok(Feature { name: name.clone(), encoding: Encoding::Categories { values: groups.names } })
-}
-
-/// Words such as `none` and `NA` (North America) are fair names for a category.
-pub fn is_missing_category(value: &str) -> bool {
-    is_missing(value) && (value.contains(['/', '#', '<']) || value.eq_ignore_ascii_case("nan"))
 }

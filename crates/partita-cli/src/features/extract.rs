@@ -7,12 +7,11 @@ use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use partita::Real;
 use rayon::prelude::*;
 
-use super::choice::is_missing_category;
 use super::recipe::{Encoding, Feature, Recipe};
 use super::{Claim, Missing, scaling};
-use crate::limits;
-use crate::table::{Content, Reading, Table, key};
+use crate::table::{Content, Reading, Table, is_missing_name, key};
 use crate::words::{plural, quote};
+use crate::{limits, memory};
 
 const BLOCK_VALUES: usize = 1 << 15;
 
@@ -107,13 +106,7 @@ impl Extraction<'_> {
             slots.push(Slot { column, content, offset, categories });
             offset += feature.width();
         }
-        let length = table.rows() * width;
-        ensure!(
-            Vec::<T>::new().try_reserve_exact(length).is_ok(),
-            "there is not enough memory for {}",
-            plural(length, "number")
-        );
-        let mut values = vec![T::ZERO; length];
+        let mut values = memory::zeroed(table.rows() * width)?;
         if width == 0 {
             return Ok(values);
         }
@@ -130,7 +123,7 @@ impl Extraction<'_> {
         fault.map_or(Ok(values), Err)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_cell<T: Real>(
         &self,
         row: usize,
@@ -148,7 +141,7 @@ impl Extraction<'_> {
             return Ok(());
         };
         match key(cell)
-            .filter(|value| !is_missing_category(value))
+            .filter(|value| !is_missing_name(value))
             .map(|value| categories.get(&*value).copied())
         {
             Some(Some(category)) => out[slot.offset + category] = T::from_f64(1.0),
@@ -189,6 +182,7 @@ impl Extraction<'_> {
         )
     }
 
+    #[inline]
     fn has_required_cells(&self, row: usize) -> Result<bool> {
         for &Claim { column, flag, .. } in self.claims.iter().filter(|claim| claim.is_required) {
             let (cell, content) = (self.table.cell(row, column), &self.table.contents[column]);

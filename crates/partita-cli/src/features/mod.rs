@@ -14,8 +14,8 @@ pub use recipe::{Dimension, Encoding, Recipe, Scale};
 pub use scaling::{Moments, moments};
 
 use crate::args::{FeatureArgs, Missing, ScaleChoice};
-use crate::table::{NameIndex, Table};
-use crate::words::quote;
+use crate::table::Table;
+use choice::Choice;
 use extract::{Extracted, Extraction};
 
 /// Points of either precision. [`with_points`](crate::with_points) opens them.
@@ -129,38 +129,9 @@ impl Dataset {
 
     /// Prepares new rows as a model's were.
     pub fn follow(table: &Table, recipe: Recipe, missing: Missing) -> Result<Self> {
-        let index = NameIndex::new(&table.names);
-        let mut columns = Vec::new();
-        for feature in &recipe.columns {
-            let name = quote(&feature.name);
-            let &[column] = index.find(&feature.name, "the model")? else {
-                bail!("the model needs single values in column {name}, but it holds lists");
-            };
-            if let Encoding::Number { unit, .. } = &feature.encoding {
-                let found = table.contents[column].unit;
-                ensure!(
-                    unit == found || unit.is_empty() || found.is_empty(),
-                    "column {name} is in {found}, but the model was fitted in {unit}"
-                );
-            }
-            columns.push(column);
-        }
-        if let Some(list) =
-            recipe.columns.last().and_then(|last| crate::table::list_name(&last.name))
-        {
-            let fitted = recipe
-                .columns
-                .iter()
-                .filter(|feature| crate::table::list_name(&feature.name) == Some(list))
-                .count();
-            let found = index.find(list, "the model")?.len();
-            ensure!(
-                found == fitted,
-                "column {} holds lists of {found} values, but the model was fitted on {fitted}",
-                quote(list)
-            );
-        }
-        let mut dataset = Self { scale_reason: "as in the model".into(), ..Self::empty(recipe) };
+        let Choice { columns, passed_over, .. } = choice::follow(table, &recipe)?;
+        let scale_reason = "as in the model".into();
+        let mut dataset = Self { passed_over, scale_reason, ..Self::empty(recipe) };
         dataset.fill(&Extraction { table, columns: &columns, claims: &[], missing }, None)?;
         Ok(dataset)
     }
@@ -219,8 +190,11 @@ impl Dataset {
             return Ok(());
         }
         if let Some((scale, is_saved)) = fit {
-            self.warnings
-                .extend(Points::new(&values[..], width)?.distance_matrix_warning().map(Into::into));
+            if self.rows.len() == width {
+                self.warnings.extend(
+                    Points::new(&values[..], width)?.distance_matrix_warning().map(Into::into),
+                );
+            }
             if is_saved {
                 scaling::record_medians(&values, &mut self.recipe);
             }

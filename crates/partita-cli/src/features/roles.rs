@@ -20,6 +20,9 @@ const NOT_IDS: &str = "paid unpaid prepaid repaid acid lipid bid grid fluid liqu
 const LABEL_ENDINGS: &str = "label labels class cluster clusters truth";
 const LABELS: &str = "target group category segment species type ytrue groundtruth";
 const DATES: &str = "date datetime timestamp datum dob birthdate";
+/// Words that make a column one of dates if its values are a spreadsheet's days or Unix times.
+const EVENTS: &str = "date time ts day at on created updated modified joined signed signup registered \
+    opened closed started ended start end since born birth hired ordered shipped due expires";
 const LATITUDES: &str = "lat latitude breitengrad latitud";
 const LONGITUDES: &str = "lon lng long longitude längengrad longitud";
 const AXES: &str = "x y z easting northing east north lat latitude lon lng long longitude";
@@ -41,14 +44,9 @@ pub fn reason_to_pass_over(table: &Table, column: usize) -> Option<String> {
         (words.first().map_or("", String::as_str), words.last().map_or("", String::as_str));
     let all = |test: fn(f64) -> bool| values(table, column).all(test);
 
+    let is_event = among(first, EVENTS) || among(last, EVENTS);
     if among(last, DATES)
-        || (among(first, DATES) && all(|value| value > 1e4))
-        || (last == "at" && words.len() > 1)
-    {
-        return Some("dates".into());
-    }
-    if among(last, "time ts created updated")
-        && all(|value| (5e8..4e9).contains(&value) || value > 5e11)
+        || (is_event && (all(is_unix_time) || (last != "time" && all(is_day_number))))
     {
         return Some("dates".into());
     }
@@ -140,6 +138,16 @@ fn is_counter(table: &Table, column: usize, whole_name: &str) -> bool {
     values.len() == rows
         && values.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
         && (rows >= 20 || values[0] == 0.0 || values[0] == 1.0)
+}
+
+/// Whether a number is a day from 1941 to 2064 as spreadsheets count them.
+fn is_day_number(value: f64) -> bool {
+    (15_000.0..60_000.0).contains(&value)
+}
+
+/// Whether a number is a time since 1985 in seconds or in a finer unit.
+fn is_unix_time(value: f64) -> bool {
+    (5e8..4e9).contains(&value) || value > 5e11
 }
 
 /// Whether a number reads as a date such as 20240131.

@@ -15,6 +15,8 @@ pub enum Cell<'a> {
     Single(f32),
     Bool(bool),
     Date(NaiveDateTime),
+    /// A time of day or a length of time, in days, as spreadsheets keep it.
+    Time(f64),
 }
 
 impl Cell<'_> {
@@ -58,6 +60,17 @@ impl fmt::Display for Cell<'_> {
             Self::Bool(value) => value.fmt(out),
             Self::Date(value) if value.time() == NaiveTime::MIN => value.date().fmt(out),
             Self::Date(value) => value.fmt(out),
+            Self::Time(days) => {
+                let seconds = (days.abs() * 86_400.0).round() as u64;
+                let sign = if *days < 0.0 { "-" } else { "" };
+                write!(
+                    out,
+                    "{sign}{:02}:{:02}:{:02}",
+                    seconds / 3600,
+                    seconds / 60 % 60,
+                    seconds % 60
+                )
+            }
         }
     }
 }

@@ -47,38 +47,60 @@ pub fn is_standard_stream(path: &Path) -> bool {
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let bytes = if is_standard_stream(path) {
         ensure!(!io::stdin().is_terminal(), "nothing is piped in");
-        read_stream(io::stdin().lock(), 0, limits::check_file_size)?
+        read_stream(io::stdin().lock(), limits::check_file_size)?
     } else {
         let file = File::open(path)?;
         let size = file.metadata()?.len();
         limits::check_file_size(size)?;
-        read_stream(file, size, limits::check_file_size)?
+        match read_in_parallel(&file, size as usize)? {
+            Some(bytes) => bytes,
+            None => read_stream(file, limits::check_file_size)?,
+        }
     };
     if Signature::of(&bytes) != Signature::Gzip {
         return Ok(bytes);
     }
     let limit = Unpacked::text(bytes.len());
-    read_stream(MultiGzDecoder::new(bytes.as_slice()), 0, |size| limit.check(size)).map_err(
-        |error| match error.is::<io::Error>() {
+    read_stream(MultiGzDecoder::new(bytes.as_slice()), |size| limit.check(size)).map_err(|error| {
+        match error.is::<io::Error>() {
             true => error.context("the gzip file is damaged or cut short"),
             false => error,
-        },
-    )
+        }
+    })
+}
+
+/// Reads a large file on every thread, unless its first line is so long that it may pass the limit.
+#[cfg(unix)]
+fn read_in_parallel(file: &File, size: usize) -> Result<Option<Vec<u8>>> {
+    use rayon::prelude::*;
+    use std::os::unix::fs::FileExt;
+
+    if size < STEP_BYTES as usize {
+        return Ok(None);
+    }
+    let mut start = vec![0; 1 << 20];
+    file.read_exact_at(&mut start, 0)?;
+    if Signature::of(&start) == Signature::Text && memchr::memchr2(b'\n', b'\r', &start).is_none() {
+        return Ok(None);
+    }
+    let mut bytes = crate::memory::zeroed(size)?;
+    let steps = bytes.par_chunks_mut(STEP_BYTES as usize).enumerate();
+    steps.try_for_each(|(step, bytes)| file.read_exact_at(bytes, step as u64 * STEP_BYTES))?;
+    Ok(Some(bytes))
+}
+
+#[cfg(not(unix))]
+fn read_in_parallel(_: &File, _: usize) -> Result<Option<Vec<u8>>> {
+    Ok(None)
 }
 
 /// Reads in steps, so that an endless stream or line is refused before it fills the memory.
-fn read_stream(
-    mut reader: impl Read,
-    size: u64,
-    check: impl Fn(u64) -> Result<()>,
-) -> Result<Vec<u8>> {
+fn read_stream(mut reader: impl Read, check: impl Fn(u64) -> Result<()>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut line_start = 0;
     loop {
         let before = bytes.len();
-        // The whole size is claimed only once the start of the file has passed the checks.
-        let expected = if line_start > 0 { (size as usize).saturating_sub(before) } else { 0 };
-        bytes.try_reserve(expected + STEP_BYTES as usize).ok().context(NO_MEMORY)?;
+        bytes.try_reserve(STEP_BYTES as usize).ok().context(NO_MEMORY)?;
         if reader.by_ref().take(STEP_BYTES).read_to_end(&mut bytes)? == 0 {
             return Ok(bytes);
         }

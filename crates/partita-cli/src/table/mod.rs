@@ -25,7 +25,7 @@ pub use groups::{Groups, key};
 pub use header::Header;
 pub use input::{is_standard_stream, read as read_file};
 pub use names::{FreshNames, NameIndex, collapse_lists, list_name};
-pub use number::{Decimal, is_missing};
+pub use number::{Decimal, is_missing, is_missing_name};
 pub use survey::{Content, Reading};
 pub use text::SPACES;
 pub use write::{Format, NewColumn};
@@ -167,10 +167,7 @@ impl Table {
 
     /// The one column of this name. `flag` is the option that gave the name.
     pub fn column(&self, name: &str, flag: &str) -> Result<usize> {
-        match NameIndex::new(&self.names).find(name, flag)? {
-            &[column] => Ok(column),
-            _ => bail!("{flag} names {}, which holds lists, not single values", quote(name)),
-        }
+        NameIndex::new(&self.names).find_one(name, flag)
     }
 
     /// Why a column of measurements cannot be read as numbers, if it cannot.
@@ -184,7 +181,7 @@ impl Table {
         self.frame.rows.as_ref().map_or(row, |rows| rows[row] as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, row: usize, column: usize) -> Cell<'_> {
         let (row, column) = (self.grid_row(row), self.frame.columns.start + column);
         // Not through `Source::grid`, so that the loops over every cell can inline these.

@@ -61,6 +61,13 @@ impl<'a> NameIndex<'a> {
         Ok(columns)
     }
 
+    pub fn find_one(&self, name: &str, asker: &str) -> Result<usize> {
+        match self.find(name, asker)? {
+            &[column] => Ok(column),
+            _ => bail!("{asker} names {}, which holds lists, not single values", quote(name)),
+        }
+    }
+
     /// The columns of a flag's values, each a name or several separated by commas.
     pub fn find_all(&self, values: &[String], flag: &str) -> Result<Vec<usize>> {
         let mut columns = Vec::new();

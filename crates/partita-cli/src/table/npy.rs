@@ -8,9 +8,10 @@ use npyz::{DType, Deserialize, NpyFile, Order, TypeChar, WriteOptions, WriterBui
 
 use super::NewColumn;
 use super::cell::{Cell, Grid};
-use crate::limits;
+use crate::{limits, memory};
 
 const DAMAGED: &str = "the .npy file is damaged or cut short";
+const RECORDS: &str = "the array holds records, not plain numbers; save it as CSV or Parquet";
 
 enum Values {
     Single(Vec<f32>),
@@ -32,6 +33,9 @@ impl Array {
         if let [_, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] = *bytes {
             ensure!(u32::from_le_bytes([a, b, c, d]) < 1 << 16, DAMAGED);
         }
+        // It would also take minutes over deeply nested brackets, which plain arrays never have.
+        let header = bytes.iter().skip(12).take_while(|&&byte| byte != b'}');
+        ensure!(header.filter(|byte| b"([{".contains(byte)).count() <= 3, RECORDS);
         let file = NpyFile::new(bytes).context(DAMAGED)?;
         let (rows, columns) = match *file.shape() {
             [rows] => (rows as usize, 1),
@@ -41,7 +45,7 @@ impl Array {
         limits::check_shape(rows, columns)?;
         let strides = if file.order() == Order::C { [columns, 1] } else { [1, rows] };
         let DType::Plain(kind) = file.dtype() else {
-            bail!("the array holds records, not plain numbers; save it as CSV or Parquet");
+            bail!(RECORDS);
         };
         let size = kind.num_bytes().unwrap_or(0);
         ensure!((rows * columns).saturating_mul(size) <= bytes.len(), DAMAGED);
@@ -64,10 +68,13 @@ impl Array {
     }
 }
 
-fn convert<S: Deserialize, T>(file: NpyFile<&[u8]>, convert: impl Fn(S) -> T) -> Result<Vec<T>> {
-    let mut values = Vec::with_capacity(file.len() as usize);
-    for value in file.data::<S>()? {
-        values.push(convert(value.context(DAMAGED)?));
+fn convert<S: Deserialize, T: Copy + Default>(
+    file: NpyFile<&[u8]>,
+    convert: impl Fn(S) -> T,
+) -> Result<Vec<T>> {
+    let mut values = memory::zeroed(file.len() as usize)?;
+    for (slot, value) in values.iter_mut().zip(file.data::<S>()?) {
+        *slot = convert(value.context(DAMAGED)?);
     }
     Ok(values)
 }

@@ -37,6 +37,11 @@ pub fn is_missing(text: &str) -> bool {
     text.is_empty() || (text.len() <= 8 && among(text, MISSING))
 }
 
+/// Stricter than [`is_missing`], because `none` and `NA` (North America) are fair names.
+pub fn is_missing_name(text: &str) -> bool {
+    is_missing(text) && (text.contains(['/', '#', '<']) || text.eq_ignore_ascii_case("nan"))
+}
+
 pub fn is_currency(unit: &str) -> bool {
     among(unit, CURRENCIES)
 }

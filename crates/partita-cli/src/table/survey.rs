@@ -106,7 +106,7 @@ impl Content {
         self.fractions[self.decimal as usize] == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, cell: &Cell) -> Reading {
         let value = match cell {
             Cell::Empty => return Reading::Missing,
@@ -170,7 +170,7 @@ impl Content {
         match cell {
             Cell::Empty => {}
             Cell::Text(text) => self.count_text(row, text.trim_ascii()),
-            Cell::Date(_) => self.dates += 1,
+            Cell::Date(_) | Cell::Time(_) => self.dates += 1,
             Cell::Bool(_) => self.count_word(row),
             Cell::Integer(_) | Cell::Double(_) | Cell::Single(_) => {
                 if let Some(value) = cell.stored_number().filter(|value| !value.is_nan()) {

@@ -18,6 +18,8 @@ const DAMAGED: &str =
     "it is not a workbook, or it is damaged, cut short or protected by a password";
 const MAX_ROWS: usize = 1_048_576;
 const MAX_COLUMNS: usize = 16_384;
+/// A larger sheet is written through a temporary file.
+const MOST_CELLS_IN_MEMORY: usize = 500_000;
 /// Excel keeps 15 digits, so longer whole numbers are written as text.
 const MAX_INTEGER: u64 = 999_999_999_999_999;
 
@@ -158,9 +160,8 @@ fn to_cell(data: Data) -> Cell<'static> {
         }
         Data::Float(value) => Cell::Double(value),
         Data::Bool(value) => Cell::Bool(value),
-        // Lengths of time and times of day stay numbers of days, under their number format.
         Data::DateTime(value) if value.is_duration() || value.as_f64() < 1.0 => {
-            Cell::Double(value.as_f64())
+            Cell::Time(value.as_f64())
         }
         Data::DateTime(value) => {
             let (year, month, day, hour, minute, second, milli) = value.to_ymd_hms_milli();
@@ -212,10 +213,14 @@ pub fn write(table: &Table, new: &[NewColumn], out: &mut (dyn Write + Send)) -> 
     let as_format = |code: &str| Format::new().set_num_format(code);
     let codes = original.iter().flat_map(|sheet| &sheet.formats);
     let formats: Vec<_> = codes.map(|code| code.as_deref().map(as_format)).collect();
-    let dates = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"].map(as_format);
+    let dates = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "[hh]:mm:ss"].map(as_format);
 
     let mut book = Workbook::new();
-    let sheet = book.add_worksheet();
+    let sheet = if table.rows() * table.columns() > MOST_CELLS_IN_MEMORY {
+        book.add_worksheet_with_constant_memory()
+    } else {
+        book.add_worksheet()
+    };
     if let Some(original) = original {
         sheet.set_name(&original.name).ok();
     }
@@ -248,7 +253,7 @@ fn write_cell(
     (row, column): (u32, u16),
     cell: &Cell,
     mut format: Option<&Format>,
-    dates: &[Format; 2],
+    dates: &[Format; 3],
 ) -> Result<()> {
     let mut date_format = None;
     match *cell {
@@ -265,6 +270,10 @@ fn write_cell(
         Cell::Date(value) if (1900..=9999).contains(&value.year()) => {
             date_format = Some(&dates[usize::from(value.time() != NaiveTime::MIN)]);
             sheet.write_datetime(row, column, excel_date(value)?)
+        }
+        Cell::Time(days) => {
+            date_format = Some(&dates[2]);
+            sheet.write_number(row, column, days)
         }
         _ => {
             format = None;

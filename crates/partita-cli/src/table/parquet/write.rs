@@ -113,7 +113,7 @@ impl<'a> Column<'a> {
             Cell::Single(_) => Some(Storage::Single),
             Cell::Double(_) => Some(Storage::Double),
             Cell::Date(_) => Some(Storage::Timestamp),
-            Cell::Text(_) => Some(Storage::Text),
+            Cell::Text(_) | Cell::Time(_) => Some(Storage::Text),
         });
         let storage = kinds.reduce(|a, b| match (a, b) {
             _ if a == b => a,

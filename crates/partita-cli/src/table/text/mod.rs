@@ -44,7 +44,7 @@ impl Grid for TextFile {
         self.records.width(row)
     }
 
-    #[inline]
+    #[inline(always)]
     fn cell(&self, row: usize, column: usize) -> Cell<'_> {
         self.records.cell(&self.text, row, column).map_or(Cell::Empty, Cell::Text)
     }

@@ -42,9 +42,15 @@ pub struct Records {
 }
 
 impl Records {
-    /// Splits the records that start in `text[start..stop]`.
+    /// Splits the records that start in `text[start..stop]`. An empty line is no record.
     pub fn split(text: &str, start: usize, stop: usize, delimiter: u8) -> Result<Self> {
         let bytes = text.as_bytes();
+        if stop - start > 2 * limits::MAX_ROWS {
+            let lines = bytes[start..stop]
+                .par_chunks(CHUNK_BYTES)
+                .map(|chunk| line_at(chunk, chunk.len()) - 1);
+            limits::check_shape(lines.sum::<usize>().saturating_sub(1), 1)?;
+        }
         let mut bounds = vec![start];
         while let Some(&last) = bounds.last().filter(|&&last| last < stop) {
             let from = (last + CHUNK_BYTES).min(stop);
@@ -56,7 +62,6 @@ impl Records {
             bounds.par_windows(2).map(|pair| scan(pair[0], pair[1]).ok()).collect();
 
         let total = guesses.iter().flatten().map(|chunk| chunk.records.len()).sum();
-        limits::check_shape(total, 1)?;
         let mut all = Self { delimiter, records: Vec::with_capacity(total), ends: Vec::new() };
         let mut position = start;
         for (guess, &stop) in guesses.into_iter().zip(&bounds[1..]) {
@@ -95,7 +100,7 @@ impl Records {
     }
 
     /// A cell without its quotes.
-    #[inline]
+    #[inline(always)]
     pub fn cell<'a>(&self, text: &'a str, row: usize, column: usize) -> Option<Cow<'a, str>> {
         let (start, ends) = self.ends(row);
         let end = start + *ends.get(column)? as usize;
@@ -127,6 +132,10 @@ impl Chunk {
         let mut chunk = Self { start, end: start, ..Self::default() };
         while chunk.end < stop {
             let (start, first_cell) = (chunk.end, chunk.ends.len());
+            if matches!(bytes[start], b'\n' | b'\r') {
+                chunk.end = after_line_end(bytes, start);
+                continue;
+            }
             let mut at = start;
             loop {
                 at = cell_end(bytes, at, delimiter)?;

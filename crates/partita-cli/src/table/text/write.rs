@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 use std::io::Write;
+use std::ops::Range;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -18,7 +19,7 @@ pub fn write(
     table: &Table,
     new: &[NewColumn],
     dialect: Dialect,
-    out: &mut dyn Write,
+    out: &mut (dyn Write + Send),
 ) -> Result<()> {
     let delimiter = dialect.delimiter as char;
     let original = match &table.source {
@@ -42,9 +43,9 @@ pub fn write(
     head += dialect.line_end;
     out.write_all(&dialect.encode(&head))?;
 
-    let block = |rows: &[usize]| {
-        let mut text = String::new();
-        for &row in rows {
+    let block = |rows: Range<usize>| {
+        let mut text = String::with_capacity(BLOCK_CELLS * 24);
+        for row in rows {
             if let Some(file) = original {
                 text += file.written(table.grid_row(row), cells);
             } else {
@@ -65,11 +66,19 @@ pub fn write(
             dialect.encode(&text).into_owned()
         }
     };
-    let rows: Vec<usize> = (0..table.rows()).collect();
+    // One batch is written while the next is composed.
     let block_rows = BLOCK_CELLS.div_ceil(table.columns());
-    for batch in rows.chunks(block_rows * 4 * rayon::current_num_threads()) {
-        let blocks: Vec<Vec<u8>> = batch.par_chunks(block_rows).map(block).collect();
-        blocks.iter().try_for_each(|block| out.write_all(block))?;
+    let batch_rows = block_rows * 4 * rayon::current_num_threads();
+    let mut ready: Vec<Vec<u8>> = Vec::new();
+    for start in (0..table.rows() + batch_rows).step_by(batch_rows) {
+        let end = table.rows().min(start + batch_rows);
+        let starts = (start..end).into_par_iter().step_by(block_rows);
+        let (written, next) = rayon::join(
+            || ready.iter().try_for_each(|block| out.write_all(block)),
+            || starts.map(|start| block(start..end.min(start + block_rows))).collect(),
+        );
+        written?;
+        ready = next;
     }
     Ok(())
 }

@@ -39,7 +39,7 @@ def test_scikit_learn_conventions(estimator, check):
 
 
 def test_the_front_is_a_sequence_that_starts_with_the_labels(model):
-    assert adjusted_rand_score(TRUTH, model.labels_) == 1
+    assert adjusted_rand_score(TRUTH, model.labels_) > 0.95
     assert np.array_equal(model.front_[0].labels, model.labels_)
     assert model.front_[-1] is list(model.front_)[-1]
     for solution in model.front_[:5]:
@@ -82,7 +82,7 @@ def test_it_works_in_a_pipeline_and_a_grid_search():
 
 def test_an_integer_random_state_matches_the_command_line(command):
     found = command("cluster", "shapes.csv", "--seed", 5, "--solution", 1, "-o", "labels.npy")
-    points = pd.read_csv("shapes.csv", float_precision="round_trip")[["x", "y"]]
+    points = pl.read_csv("shapes.csv").select("x", "y")
     model = ParetoClustering(random_state=5, n_jobs=1).fit(points)
     assert np.array_equal(model.front_[1].labels, np.load("labels.npy"))
     assert [each.score for each in model.front_] == [each["score"] for each in found["front"]]

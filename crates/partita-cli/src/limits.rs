@@ -26,6 +26,12 @@ pub fn check_shape(rows: usize, columns: usize) -> Result<()> {
     Ok(())
 }
 
+/// For text that is not yet split, in which the header is a line too.
+pub fn check_lines(lines: usize) -> Result<()> {
+    ensure!(lines <= MAX_ROWS + 1, "it has more rows than the limit of {}", count(MAX_ROWS));
+    Ok(())
+}
+
 pub fn check_file_size(bytes: u64) -> Result<()> {
     ensure!(bytes <= MAX_FILE_BYTES, "it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30);
     Ok(())

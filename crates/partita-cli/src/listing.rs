@@ -60,12 +60,7 @@ impl Listing {
             .text("Cluster", names[..shown].iter().map(|name| shorten(name)))
             .numbers("Rows", sizes.iter().map(|size| count(size.value)))
             .with_bounds(sizes, count)
-            .numbers(
-                "Share",
-                sizes
-                    .iter()
-                    .map(|size| format!("{:.1}%", 100.0 * size.value as f64 / total as f64)),
-            );
+            .numbers("Share", sizes.iter().map(|size| share(size.value, total)));
         for load in &review.loads {
             let sums = &load.clusters[..shown];
             listing = listing
@@ -85,6 +80,11 @@ impl Listing {
         }
         self.text("Bounds", reached.iter().map(|reached| bounds(reached, write)))
     }
+}
+
+fn share(rows: usize, total: usize) -> String {
+    let percent = 100.0 * rows as f64 / total as f64;
+    if rows > 0 && percent < 0.05 { "<0.1%".into() } else { format!("{percent:.1}%") }
 }
 
 pub fn load_amount(value: f64) -> String {

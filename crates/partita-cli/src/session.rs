@@ -54,7 +54,7 @@ impl Session {
     }
 
     pub fn read(&self, path: &Path, args: &FileArgs) -> Result<Arc<Table>> {
-        self.stage("reading the table");
+        self.stage("Reading the table");
         Table::read(path, &args.read_options()).map(Arc::new)
     }
 
@@ -87,7 +87,7 @@ impl Session {
         files::stage(Path::new("-"), |out| Ok(writeln!(out, "{summary}")?))
     }
 
-    /// The command as a shell takes it, without `--report` and `--solution`.
+    /// The command as a shell takes it, without `--solution` and the flags that only show things.
     pub fn command_line(&self) -> String {
         let mut words = vec!["partita".to_owned()];
         let mut typed = self.typed.iter();
@@ -95,6 +95,9 @@ impl Session {
             let (flag, value) = argument
                 .split_once('=')
                 .map_or((&**argument, None), |(flag, value)| (flag, Some(value)));
+            if matches!(flag, "--json" | "--quiet" | "-q") {
+                continue;
+            }
             if !matches!(flag, "--report" | "--solution") {
                 let is_plain =
                     |letter: char| letter.is_ascii_alphanumeric() || "-_./,=%:".contains(letter);

@@ -10,9 +10,12 @@ function drawExplorer(main, explorer) {
   const pair = add(main, "div", { className: "pair" });
   const frontCard = chart && addCard(pair, chart.heading);
   const scatterCard = scatter && addCard(pair, "");
-  const profileCard = addCard(main, scatter ? "Profiles" : "Clusters");
+  // A narrow table leaves room for the sizes beside it.
+  const isNarrow = views[0].profiles.columns.length <= 6 && views[0].bars.length === 1 && (chart || !scatter);
+  const lower = add(main, "div", { className: isNarrow ? "pair" : "" });
+  const profileCard = addCard(lower, scatter ? "Profiles" : "Clusters");
   const profiles = add(profileCard, "div", { id: "profiles" });
-  const barPair = add(chart || !scatter ? main : pair, "div", { className: "pair" });
+  const barPair = add(chart || !scatter ? lower : pair, "div", { className: "pair" });
   const barPlots = views[0].bars.map((bars, index) => {
     return add(addCard(barPair, index ? `Load: ${bars.name}` : "Sizes"), "div", { id: `bars-${index}` });
   });

@@ -160,8 +160,19 @@ impl Extraction<'_> {
         if matches!(content.read(&cell), Reading::Missing) {
             return self.missing_value(row, column);
         }
+        let is_text = |&column: &usize| {
+            let content = &self.table.contents[column];
+            !content.is_numeric()
+                || matches!(content.read(&self.table.cell(row, column)), Reading::Unreadable)
+        };
+        let may_be_header = row < 20 && self.columns.iter().all(is_text);
+        let hint = if may_be_header {
+            ". If this row names the columns, give it as --header-line"
+        } else {
+            ""
+        };
         anyhow!(
-            "{}: {} {}. Correct or empty the cell, or leave the column out with --ignore",
+            "{}: {} {}. Correct or empty the cell, or leave the column out with --ignore{hint}",
             self.table.place(row, column),
             quote(&cell.to_string()),
             content.fault(&cell)

@@ -125,7 +125,7 @@ fn is_counter(table: &Table, column: usize, whole_name: &str) -> bool {
     let beside = |name: &str| table.names.iter().any(|other| other.eq_ignore_ascii_case(name));
     // R calls its row numbers X, so an x is a coordinate only beside a y.
     let is_axis = among(whole_name, AXES) && (whole_name != "x" || beside("y"));
-    if rows < 5 || is_axis || table.columns() == 1 {
+    if rows < 5 || is_axis || [1, rows].contains(&table.columns()) {
         return false;
     }
     let mut head: Vec<_> =

@@ -109,7 +109,7 @@ impl<'a> Outputs<'a> {
         let input = summary::input(table, dataset);
         let mut written = Vec::new();
         if let Some(path) = self.report {
-            session.stage("drawing the report");
+            session.stage("Drawing the report");
             let single = || Explorer::single(&outcome.labels, review, session.command_line());
             let explorer = outcome.explorer.take().unwrap_or_else(single);
             let name = table.path.file_name().filter(|_| !is_standard_stream(&table.path));
@@ -138,7 +138,7 @@ impl<'a> Outputs<'a> {
             written.push(format!("Saved the model to {}.", path.display()));
         }
         if let Some((path, format)) = self.table {
-            session.stage("writing the table");
+            session.stage("Writing the table");
             let (columns, renamed) = new_columns(table, dataset, &outcome);
             if is_standard_stream(path) {
                 session.clear_progress();

@@ -4,7 +4,7 @@ use partita::points::principal_axes;
 use partita::{Metric, Points, Real};
 use serde::Serialize;
 
-use crate::features::{AnyPoints, Recipe, with_points};
+use crate::features::{AnyPoints, Recipe, Scale, with_points};
 
 /// More points than this only hide each other, and slow the page down.
 const MOST_POINTS: usize = 5_000;
@@ -67,7 +67,11 @@ impl Scatter {
                     aspect: None,
                 }
             }
-            (_, 2) => Self { x: column(0), y: column(1), axes: [name(0), name(1)], aspect: None },
+            (_, 2) => {
+                let (x, y) = (column(0), column(1));
+                let aspect = true_shape(&x, &y).filter(|_| recipe.scale == Scale::None);
+                Self { x, y, axes: [name(0), name(1)], aspect }
+            }
             (metric, _) => {
                 let points = metric.embed(points)?;
                 let principal = principal_axes(&points, 2);
@@ -78,18 +82,25 @@ impl Scatter {
                         .collect()
                 };
                 let axes = [1, 2].map(|number| format!("principal component {number}"));
-                Self { x: along(0), y: along(1), axes, aspect: None }
+                let (x, y): (Vec<f64>, Vec<f64>) = (along(0), along(1));
+                Self { aspect: true_shape(&x, &y), x, y, axes }
             }
         })
     }
 }
 
+fn span(values: &[f64]) -> f64 {
+    values.iter().copied().fold(f64::MIN, f64::max)
+        - values.iter().copied().fold(f64::MAX, f64::min)
+}
+
+/// Equal steps along both axes, unless that would squeeze the points into a line.
+fn true_shape(x: &[f64], y: &[f64]) -> Option<f64> {
+    (0.25..=4.0).contains(&(span(x) / span(y))).then_some(1.0)
+}
+
 /// Longitudes from 0 to 360 if that keeps places near the date line together.
 fn unbroken(longitudes: Vec<f64>) -> Vec<f64> {
-    let span = |values: &[f64]| {
-        values.iter().copied().fold(f64::MIN, f64::max)
-            - values.iter().copied().fold(f64::MAX, f64::min)
-    };
     let eastward: Vec<f64> =
         longitudes.iter().map(|longitude| longitude.rem_euclid(360.0)).collect();
     if span(&eastward) < span(&longitudes) - 60.0 { eastward } else { longitudes }

@@ -71,11 +71,17 @@ pub fn find(grid: &dyn Grid, rows: &[u32], header: Header) -> Result<Head> {
     let mut notes = Vec::new();
     let above = at.unwrap_or(first_data);
     if above > 0 {
-        notes.push(format!("Left out {} above the table.", plural(above, "line")));
+        notes.push(format!("Left out {} above line {}.", plural(above, "line"), line(above)));
     }
     match at {
         Some(at) if first_data > at + 1 && first_data < rows.len() => {
             notes.push(format!("Left out line {}, which holds units.", line(at + 1)));
+        }
+        Some(at) if header == Header::Find && holds_only_numbers(grid, rows[at]) => {
+            notes.push(format!(
+                "Took line {} as column names; --no-header takes it as data.",
+                line(at)
+            ));
         }
         Some(_) => {}
         None => notes.push(format!(
@@ -85,6 +91,10 @@ pub fn find(grid: &dyn Grid, rows: &[u32], header: Header) -> Result<Head> {
         )),
     }
     Ok(Head { row: at.map(|at| rows[at] as usize), first_data, notes })
+}
+
+fn holds_only_numbers(grid: &dyn Grid, row: u32) -> bool {
+    filled(grid, row as usize).all(|(_, cell)| kind(&cell).value().is_some())
 }
 
 /// The first filled rows of a grid.
@@ -138,7 +148,15 @@ impl<'a> Sample<'a> {
         let best = candidates
             .filter(|&at| !below_names(at))
             .max_by_key(|&at| (self.filled(at).min(self.typical), words(at).min(self.typical)));
-        match best {
+        // Of two rows that could both be the header, the lower may be data with stray text. Taking
+        // the upper gets that text named, where taking the lower would lose a row unseen.
+        let yields = |at: usize| {
+            at > 0
+                && self.could_name_columns(at - 1)
+                && self.filled(at - 1) >= self.filled(at)
+                && !self.is_title_of(at)
+        };
+        match best.map(|at| at - usize::from(yields(at))) {
             Some(at) if at + 1 < first_data && self.holds_units(at + 1) => (Some(at), at + 2),
             Some(at) => (Some(at), at + 1),
             None if self.is_numbered_header(first_data) => (Some(first_data), first_data + 1),
@@ -164,6 +182,21 @@ impl<'a> Sample<'a> {
     fn is_wide(&self, at: usize) -> bool {
         let unnamed_index = self.kinds[at].first() == Some(&Kind::Missing) && self.typical == 2;
         self.filled(at) * 2 > self.typical || unnamed_index
+    }
+
+    /// Whether the row above this one reads as a title or a caption rather than as names.
+    fn is_title_of(&self, at: usize) -> bool {
+        let line = |at: usize| self.grid.line(self.rows[at] as usize);
+        let is_prose = |at: usize| {
+            self.cells(at).map(|(_, cell)| cell.to_string()).any(|text| {
+                text.starts_with([' ', '#'])
+                    || text.ends_with(':')
+                    || text.split_whitespace().count() > 2
+            })
+        };
+        line(at) > line(at - 1) + 1
+            || (is_prose(at - 1) && !is_prose(at))
+            || self.numeric_cells(at - 1).any(|kind| kind != Kind::Word)
     }
 
     fn is_data(&self, at: usize) -> bool {
@@ -221,7 +254,9 @@ impl<'a> Sample<'a> {
         let is_year = |value: &f64| (1800.0..2200.0).contains(value);
         let step = names.get(1).map_or(1.0, |second| second - names[0]);
         let even = step > 0.0 && names.windows(2).all(|pair| pair[1] - pair[0] == step);
-        let counts = names.first() == Some(&0.0) && step == 1.0 && even;
+        // In a square table, 0, 1, 2 may be the first row of distances.
+        let counts =
+            names.first() == Some(&0.0) && step == 1.0 && even && names.len() != self.kinds.len();
         let years =
             names.len() > 1 && names.iter().all(is_year) && names.is_sorted_by(|a, b| a < b);
         (counts && (names.len() > 3 || (names.len() > 1 && fractions && below.len() > 20)))

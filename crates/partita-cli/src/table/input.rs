@@ -97,7 +97,7 @@ fn read_in_parallel(_: &File, _: usize) -> Result<Option<Vec<u8>>> {
 /// Reads in steps, so that an endless stream or line is refused before it fills the memory.
 fn read_stream(mut reader: impl Read, check: impl Fn(u64) -> Result<()>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut line_start = 0;
+    let (mut line_start, mut lines) = (0, 0);
     loop {
         let before = bytes.len();
         bytes.try_reserve(STEP_BYTES as usize).ok().context(NO_MEMORY)?;
@@ -109,7 +109,9 @@ fn read_stream(mut reader: impl Read, check: impl Fn(u64) -> Result<()>) -> Resu
             line_start = bytes.len();
         } else if let Some(at) = memchr::memrchr2(b'\n', b'\r', &bytes[before..]) {
             line_start = before + at;
+            lines += memchr::memchr_iter(b'\n', &bytes[before..]).count();
         }
+        limits::check_lines(lines)?;
         limits::check_line_length(bytes.len() - line_start)?;
     }
 }

@@ -87,6 +87,12 @@ pub fn spelling(text: &str) -> Option<Spelling> {
     }
     let mut start = text.find(|letter: char| letter.is_ascii_digit())?;
     let end = text.rfind(|letter: char| letter.is_ascii_digit())? + 1;
+    // No sign and currency are this long, so most words are turned away before any work.
+    if start > 7
+        || text[..start].bytes().any(|byte| byte.is_ascii_lowercase() && !b"krz".contains(&byte))
+    {
+        return None;
+    }
     if text[..start].ends_with(['.', ',']) {
         start -= 1;
     }

@@ -217,7 +217,7 @@ pub fn write(table: &Table, new: &[NewColumn], out: &mut (dyn Write + Send)) -> 
 
     let mut book = Workbook::new();
     let sheet = if table.rows() * table.columns() > MOST_CELLS_IN_MEMORY {
-        book.add_worksheet_with_constant_memory()
+        book.add_worksheet_with_constant_memory()?
     } else {
         book.add_worksheet()
     };

@@ -149,3 +149,15 @@ fn changed_bytes_give_a_result_or_an_error_but_no_crash() {
         }
     }
 }
+
+#[test]
+fn a_parquet_file_whose_row_counts_disagree_is_refused() {
+    let folder = Folder::new();
+    folder.ok("kmeans new_customers.csv -k 2 -o t.parquet");
+    let mut bytes = folder.bytes("t.parquet");
+    // The footer's last 64-bit field that holds 40 is the row group's count.
+    let at = bytes.windows(2).rposition(|field| field == [0x16, 40 * 2]).unwrap();
+    bytes[at + 1] = 41 * 2;
+    folder.write("t.parquet", bytes);
+    folder.fails("kmeans t.parquet -k 2 -o o.parquet", 2, &["damaged"]);
+}

@@ -184,6 +184,8 @@ fn broken_text_is_refused_with_its_cause() {
         ("a,b\n1,2\n3,4\n5", "cut short"),
         ("a,b\n1,x\n2,\"y\n3,z\n4,\"w\"\n", "line 3"),
         ("{\"a\": 1}", "JSON"),
+        ("name,age\nA,abc\nB,3\nC,4\nD,7\n", "\"abc\""),
+        ("Rows,3\nname,age\nA,1\nB,3\nC,7\n", "--header-line"),
         ("a,b\nx,y\nz,w\n", "no column of measurements"),
     ] {
         Folder::with_table(content).fails("kmeans t.csv -k 1", 2, &[phrase]);

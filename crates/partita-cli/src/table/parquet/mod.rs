@@ -3,7 +3,7 @@
 mod leaf;
 pub mod write;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use rayon::prelude::*;
@@ -42,6 +42,12 @@ impl ParquetFile {
         let schema = metadata.file_metadata().schema_descr_ptr();
         let rows = usize::try_from(metadata.file_metadata().num_rows()).context(DAMAGED)?;
         limits::check_shape(rows, schema.num_columns())?;
+        let mut in_groups =
+            metadata.row_groups().iter().map(|group| usize::try_from(group.num_rows()).ok());
+        ensure!(
+            in_groups.try_fold(0, |sum: usize, rows| sum.checked_add(rows?)) == Some(rows),
+            DAMAGED
+        );
         let chunks = metadata.row_groups().iter().flat_map(|group| group.columns());
         let sizes = chunks.map(|chunk| {
             (chunk.num_values() as u64).saturating_mul(4).max(chunk.uncompressed_size() as u64)

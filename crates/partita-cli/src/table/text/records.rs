@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
 use rayon::prelude::*;
 
-use crate::limits;
+use crate::{limits, memory};
 
 /// Stands for any run of spaces and tabs.
 pub const SPACES: u8 = b' ';
@@ -45,11 +45,15 @@ impl Records {
     /// Splits the records that start in `text[start..stop]`. An empty line is no record.
     pub fn split(text: &str, start: usize, stop: usize, delimiter: u8) -> Result<Self> {
         let bytes = text.as_bytes();
-        if stop - start > 2 * limits::MAX_ROWS {
-            let lines = bytes[start..stop]
-                .par_chunks(CHUNK_BYTES)
-                .map(|chunk| line_at(chunk, chunk.len()) - 1);
-            limits::check_shape(lines.sum::<usize>().saturating_sub(1), 1)?;
+        if stop - start > 8 * CHUNK_BYTES {
+            let chunks = bytes[start..stop].par_chunks(CHUNK_BYTES);
+            let count = |chunk: &[u8]| {
+                [line_at(chunk, chunk.len()) - 1, memchr_iter(delimiter, chunk).count()]
+            };
+            let [lines, cells] =
+                chunks.map(count).reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+            limits::check_lines(lines)?;
+            memory::require(3 * size_of::<Record>() * lines + size_of::<u32>() * (lines + cells))?;
         }
         let mut bounds = vec![start];
         while let Some(&last) = bounds.last().filter(|&&last| last < stop) {
@@ -175,9 +179,27 @@ fn cell_end(bytes: &[u8], start: usize, delimiter: u8) -> Result<usize> {
     let rest = &bytes[at..];
     let length = match delimiter {
         SPACES => rest.iter().position(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r')),
-        _ => memchr3(delimiter, b'\n', b'\r', rest),
+        _ => find_separator(rest, delimiter),
     };
     Ok(at + length.unwrap_or(rest.len()))
+}
+
+/// Looks at eight bytes at once. Most cells are so short that a call to `memchr3` costs more.
+#[inline]
+fn find_separator(bytes: &[u8], delimiter: u8) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let mut at = 0;
+    while let Some(&word) = bytes[at..].first_chunk::<8>().filter(|_| at < 32) {
+        let marks = |byte: u8| {
+            let gaps = u64::from_le_bytes(word) ^ (ONES * u64::from(byte));
+            gaps.wrapping_sub(ONES) & !gaps & (ONES << 7)
+        };
+        match marks(delimiter) | marks(b'\n') | marks(b'\r') {
+            0 => at += 8,
+            found => return Some(at + found.trailing_zeros() as usize / 8),
+        }
+    }
+    Some(at + memchr3(delimiter, b'\n', b'\r', &bytes[at..])?)
 }
 
 fn after_quotes(bytes: &[u8], open: usize, delimiter: u8) -> Result<usize> {
@@ -225,6 +247,17 @@ mod tests {
     fn quotes_hold_delimiters_quotes_and_line_breaks() {
         let text = "a, \"b,\"\"c\"\"\",\r\n\"x\ny\",5\" disk,\"\"";
         assert_eq!(cells(text, b','), [["a", "b,\"c\"", ""], ["x\ny", "5\" disk", ""]]);
+    }
+
+    #[test]
+    fn a_separator_is_found_at_any_offset() {
+        for (length, separator) in (0..50).zip([b';', b'\n', b'\r'].into_iter().cycle()) {
+            let mut bytes: Vec<u8> =
+                b":\x0b\x0c\xbb<".iter().cycle().take(length).copied().collect();
+            assert_eq!(find_separator(&bytes, b';'), None);
+            bytes.extend([separator, b';'].repeat(length % 7 + 1));
+            assert_eq!(find_separator(&bytes, b';'), Some(length));
+        }
     }
 
     #[test]

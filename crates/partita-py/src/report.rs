@@ -71,13 +71,11 @@ fn html(
     })
 }
 
-/// The coordinates of every row in a plot, the axes' names and their aspect.
+/// The coordinates of every row, the axes' names and their aspect.
+type Plot = ([Vec<f64>; 2], [String; 2], Option<f64>);
+
 #[pyfunction]
-fn scatter(
-    x: Matrix<'_>,
-    columns: Vec<String>,
-    metric: &str,
-) -> PyResult<([Vec<f64>; 2], [String; 2], Option<f64>)> {
+fn scatter(x: Matrix<'_>, columns: Vec<String>, metric: &str) -> PyResult<Plot> {
     let recipe = Recipe::unscaled(&columns, metric.parse().or_raise()?);
     let Scatter { x, y, axes, aspect } =
         with_points!(x, |points| Scatter::of(&points, &recipe)).or_raise()?;

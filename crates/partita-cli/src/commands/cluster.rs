@@ -7,12 +7,12 @@ use partita::cluster::{ClusterOptions, Front, Member, Predictor, Preset, cluster
 use partita::criteria::{Pair, adjusted_rand_index};
 use serde_json::{Value, json};
 
-use crate::args::{FeatureArgs, FileArgs, OutputArgs, RuleArgs, SizeArgs};
+use super::job::{Job, JobArgs};
 use crate::constraints::cluster_names;
-use crate::features::{Dataset, Request, with_points};
+use crate::features::with_points;
 use crate::listing::Listing;
 use crate::model::{Assigner, Model};
-use crate::output::{Outcome, Outputs};
+use crate::output::Outcome;
 use crate::report::Explorer;
 use crate::session::Session;
 use crate::words::{count, number, plural};
@@ -28,8 +28,6 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The table: CSV, TSV or text (also gzipped), Excel, Parquet, .npy, or - for standard input
-    file: PathBuf,
     /// The number of clusters, if you know it
     #[arg(short = 'k', long = "clusters", value_name = "N")]
     n_clusters: Option<usize>,
@@ -54,38 +52,19 @@ pub struct Args {
     /// Write this member of the front instead of the recommendation, which is 0
     #[arg(long, value_name = "N", default_value_t = 0)]
     solution: usize,
-    #[command(flatten)]
-    output: OutputArgs,
     /// Also write the next N members of the front, as cluster_alt1 onwards
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Output")]
     alternatives: usize,
     /// Save a model with which `partita assign` labels new rows
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
     save_model: Option<PathBuf>,
     #[command(flatten)]
-    features: FeatureArgs,
-    #[command(flatten)]
-    input: FileArgs,
-    #[command(flatten)]
-    sizes: SizeArgs,
-    #[command(flatten)]
-    rules: RuleArgs,
+    job: JobArgs,
 }
 
 pub fn run(args: &Args, session: &Session) -> Result<()> {
-    let outputs = Outputs::check(
-        &args.output,
-        args.save_model.as_deref(),
-        &super::inputs(&args.file, &args.rules),
-    )?;
-    let table = session.read(&args.file, &args.input)?;
-    outputs.check_room(&table)?;
-    let request = Request::new(&args.features, args.input.missing, args.rules.claims(&table)?);
-    let mut dataset =
-        Dataset::prepare(&table, &Request { is_saved: outputs.wants_model(), ..request })?;
-    let constraints = args.rules.constraints(&args.sizes, &table, &mut dataset, Vec::new())?;
-    session.warn(&dataset.warnings);
-
+    let Job { outputs, table, dataset, constraints, .. } =
+        args.job.open(args.save_model.as_deref(), None, session)?;
     let (points, run, metric) = (dataset.points()?, &session.run, dataset.recipe.metric);
     let options = ClusterOptions {
         n_clusters: args.n_clusters,

@@ -8,11 +8,11 @@ use partita::kmeans::{Centres, KMeansOptions, kmeans};
 use partita::{Metric, Points, Real};
 use serde_json::json;
 
+use super::job::{Job, JobArgs};
 use super::tradeoff::Curve;
-use crate::args::{FeatureArgs, FileArgs, OutputArgs, RuleArgs, SizeArgs};
-use crate::features::{Dataset, Recipe, Request, with_points};
+use crate::features::{Recipe, with_points};
 use crate::model::{Assigner, Model};
-use crate::output::{Outcome, Outputs};
+use crate::output::Outcome;
 use crate::profile;
 use crate::session::Session;
 use crate::words::{plural, significant};
@@ -27,8 +27,6 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The table: CSV, TSV or text (also gzipped), Excel, Parquet, .npy, or - for standard input
-    file: PathBuf,
     /// The number of clusters, unless a list of sizes or --group-size gives it
     #[arg(short = 'k', long = "clusters", value_name = "N")]
     n_clusters: Option<usize>,
@@ -41,35 +39,16 @@ pub struct Args {
     /// Write this step of --tradeoff [default: 0, free sizes, unless you set sizes]
     #[arg(long, value_name = "N", requires = "tradeoff")]
     solution: Option<usize>,
-    #[command(flatten)]
-    output: OutputArgs,
     /// Save a model with which `partita assign` labels new rows
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
     save_model: Option<PathBuf>,
     #[command(flatten)]
-    sizes: SizeArgs,
-    #[command(flatten)]
-    rules: RuleArgs,
-    #[command(flatten)]
-    features: FeatureArgs,
-    #[command(flatten)]
-    input: FileArgs,
+    job: JobArgs,
 }
 
 pub fn run(args: &Args, session: &Session) -> Result<()> {
-    let outputs = Outputs::check(
-        &args.output,
-        args.save_model.as_deref(),
-        &super::inputs(&args.file, &args.rules),
-    )?;
-    let table = session.read(&args.file, &args.input)?;
-    outputs.check_room(&table)?;
-    let request = Request::new(&args.features, args.input.missing, args.rules.claims(&table)?);
-    let mut dataset =
-        Dataset::prepare(&table, &Request { is_saved: outputs.wants_model(), ..request })?;
-    let constraints = args.rules.constraints(&args.sizes, &table, &mut dataset, Vec::new())?;
-    session.warn(&dataset.warnings);
-
+    let Job { outputs, table, dataset, constraints, .. } =
+        args.job.open(args.save_model.as_deref(), None, session)?;
     let (points, run, metric) = (dataset.points()?, &session.run, dataset.recipe.metric);
     let rows = dataset.rows.len();
     ensure!(

@@ -4,17 +4,16 @@ mod assign;
 mod cluster;
 mod compare;
 mod generate;
+mod job;
 mod kmeans;
 mod resize;
 mod score;
 mod tradeoff;
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
 
-use crate::args::{RuleArgs, RunArgs};
+use crate::args::RunArgs;
 use crate::session::Session;
 use crate::words::plural;
 
@@ -67,11 +66,6 @@ impl Command {
             Self::Generate(args) => generate::run(args, session),
         }
     }
-}
-
-/// Every file that a command with rules reads.
-fn inputs<'a>(table: &'a Path, rules: &'a RuleArgs) -> Vec<&'a Path> {
-    rules.files().map(PathBuf::as_path).chain([table]).collect()
 }
 
 fn check_solution(solution: usize, available: usize) -> Result<()> {

@@ -1,18 +1,15 @@
 //! `partita resize`: meet new sizes, and change as little as possible.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, ensure};
 use partita::Points;
 use partita::resize::{Pairing, ResizeOptions, resize};
 use serde_json::json;
 
-use crate::args::{FeatureArgs, FileArgs, OutputArgs, RuleArgs, SizeArgs};
-use crate::features::{Claim, Dataset, Request, with_points};
+use super::job::{Job, JobArgs};
+use crate::features::with_points;
 use crate::listing::Listing;
-use crate::output::{Outcome, Outputs};
+use crate::output::Outcome;
 use crate::session::Session;
-use crate::table::Groups;
 use crate::words::{count, number, plural, shorten};
 
 /// The most kinds of move that the summary lists.
@@ -26,46 +23,23 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The table. Its measurements, if it has any, decide which rows move
-    file: PathBuf,
-    /// The column that holds the present groups
+    /// The column that holds the present groups. Measurements, if any, decide which rows move
     #[arg(long, value_name = "COL")]
     labels: String,
     #[command(flatten)]
-    sizes: SizeArgs,
-    #[command(flatten)]
-    output: OutputArgs,
-    #[command(flatten)]
-    rules: RuleArgs,
-    #[command(flatten)]
-    features: FeatureArgs,
-    #[command(flatten)]
-    input: FileArgs,
+    job: JobArgs,
 }
 
 pub fn run(args: &Args, session: &Session) -> Result<()> {
-    let outputs = Outputs::check(&args.output, None, &super::inputs(&args.file, &args.rules))?;
-    let table = session.read(&args.file, &args.input)?;
-    outputs.check_room(&table)?;
-    let claim = Claim::required(&table, &args.labels, "--labels")?;
-    let claims = [args.rules.claims(&table)?, vec![claim]].concat();
-    let request = Request {
-        features_are_optional: true,
-        ..Request::new(&args.features, args.input.missing, claims)
-    };
-    let mut dataset = Dataset::prepare(&table, &request)?;
-    let groups = Groups::read(&table, claim.column, dataset.table_rows());
-    dataset.warnings.extend(groups.near_twins(&table.names[claim.column]));
-    let before = groups.labels();
-    let constraints = args.rules.constraints(&args.sizes, &table, &mut dataset, groups.names)?;
+    let Job { outputs, table, dataset, constraints, given: before } =
+        args.job.open(None, Some(&args.labels), session)?;
     ensure!(
         !constraints.is_empty(),
         "say which sizes to meet, with --sizes, --balanced, --min-size or --max-size"
     );
-    session.warn(&dataset.warnings);
 
     let pairing =
-        if args.sizes.cluster_names().is_empty() { Pairing::Best } else { Pairing::AsGiven };
+        if args.job.sizes.cluster_names().is_empty() { Pairing::Best } else { Pairing::AsGiven };
     let (options, run) = (ResizeOptions { pairing, metric: dataset.recipe.metric }, &session.run);
     let resized = match dataset.points() {
         Ok(points) => with_points!(points, |points| resize(

@@ -25,6 +25,7 @@ const EVENTS: &str = "date time ts day at on created updated modified joined sig
     opened closed started ended start end since born birth hired ordered shipped due expires";
 const LATITUDES: &str = "lat latitude breitengrad latitud";
 const LONGITUDES: &str = "lon lng long longitude längengrad longitud";
+const VECTORS: &str = "emb embed embedding vec vector dim pc pca umap tsne latent coord";
 const AXES: &str = "x y z easting northing east north lat latitude lon lng long longitude";
 
 /// Why a column is not clustered on unless the user names it.
@@ -190,9 +191,11 @@ pub fn share_a_unit(names: &[&str]) -> Option<&'static str> {
             .is_some_and(|word| among(word, AXES))
     };
     let one_stem = names.iter().all(|name| stem(name) == stem(names[0]));
+    let is_called_a_vector =
+        list_name(names[0]).is_some() || stem(names[0]).iter().any(|word| among(word, VECTORS));
     if names.len() <= 3 && names.iter().all(is_axis) {
         Some("the columns are coordinates")
-    } else if one_stem && (names.len() >= LONG_VECTOR || list_name(names[0]).is_some()) {
+    } else if one_stem && (names.len() >= LONG_VECTOR || is_called_a_vector) {
         Some("the columns are parts of one vector")
     } else {
         None

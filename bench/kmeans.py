@@ -33,7 +33,9 @@ def quality(arguments):
         rows = read_labelled(arguments.data / "balanced" / f"{known['set']}.csv").features
         best, k = float(known["best_sse"]), int(known["k"])
         make = partial(KMeansConstrained, k, sizes="balanced")
-        fits = [timed(partial(make(random_state=seed).fit, rows)) for seed in range(arguments.seeds)]
+        fits = [
+            timed(partial(make(random_state=seed).fit, rows)) for seed in range(arguments.seeds)
+        ]
         errors = [max(fit.inertia_ for fit, _ in fits), float(known["kmc_sse"])]
         above = [f"{error / best - 1:+.4%}" for error in errors]
         return known["set"], k, above[0], float(np.mean([time for _, time in fits])), above[1]
@@ -44,16 +46,16 @@ def quality(arguments):
 
 
 def peer(arguments):
-    """Equal sizes, one start, beside k-means-constrained. It takes minutes for each seed."""
+    """Equal sizes, one start, beside k-means-constrained. The largest case has one seed."""
 
     def result(shape):
         n, _, k = shape
-        rows = mixture(*shape)[0]
+        rows, seeds = mixture(*shape)[0], arguments.seeds if n < 100_000 else 1
         ours, theirs = (
-            over_seeds(balanced(estimator, n, k), rows, arguments.seeds)
+            over_seeds(balanced(estimator, n, k), rows, seeds)
             for estimator in (KMeansConstrained, k_means_constrained.KMeansConstrained)
         )
-        return shape, ours[0], theirs[0], round(theirs[0] / ours[0]), ours[1] / theirs[1]
+        return shape, ours[0], theirs[0], round(theirs[0] / ours[0]), f"{ours[1] / theirs[1]:.4f}"
 
     header = ["rows, columns, k", "Partita", "k-means-constrained", "times faster", "error ratio"]
     print_table(header, map(result, [(20_000, 50, 10), (20_000, 2, 40), (100_000, 16, 20)]))
@@ -86,7 +88,9 @@ def _shard(name, components, given):
     rows = random.standard_normal((n, d), dtype=np.float32)
     for piece in np.array_split(rows, 100):
         piece += centres[random.choice(components, len(piece), p=weights)]
-    options = {"n_init": 1, "random_state": 0} | ({"init": rows[:k], "max_iter": 8} if given else {})
+    options = {"n_init": 1, "random_state": 0} | (
+        {"init": rows[:k], "max_iter": 8} if given else {}
+    )
     make = partial(KMeansConstrained, size_max=int(1.1 * n / k)) if name == "Partita" else KMeans
     fit, seconds = timed(partial(make(k, **options).fit, rows))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / rows.nbytes

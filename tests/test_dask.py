@@ -72,9 +72,9 @@ def test_one_worker_gives_the_result_of_two(client):
     rows = da.from_array(X, chunks=(30_000, 4))
     expected = balanced().fit(rows)
     one = min(client.nthreads())
-    with dask.annotate(workers=[one]), dask.config.set({"optimization.fuse.active": False}):
-        with get_task_stream() as stream:
-            alone = balanced().fit(rows)
+    unfused = dask.config.set({"optimization.fuse.active": False})
+    with unfused, dask.annotate(workers=[one]), get_task_stream() as stream:
+        alone = balanced().fit(rows)
     assert {task["worker"] for task in stream.data if "summarise" in str(task["key"])} == {one}
     assert np.array_equal(alone.cluster_centers_, expected.cluster_centers_)
     assert np.array_equal(alone.labels_.compute(), expected.labels_.compute())

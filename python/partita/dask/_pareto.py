@@ -65,7 +65,9 @@ class ParetoClustering(_pareto.ParetoClustering):
         self.sample_model_ = _pareto.ParetoClustering(**self.get_params()).fit(self.sample_)
         train = partial(_labelling, self.sample_, self.metric, make_job(n_jobs=self.n_jobs))
         self.front_ = [
-            LazySolution(it.n_clusters, it.objectives, it.score, partial(_labels, blocks, train, it))
+            LazySolution(
+                it.n_clusters, it.objectives, it.score, partial(_labels, blocks, train, it)
+            )
             for it in self.sample_model_.front_
         ]
         self._labelling = train(self.sample_model_.front_[0])

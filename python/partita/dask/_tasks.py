@@ -21,7 +21,7 @@ def as_matrix(block: Any, dtype: Any = None) -> "Matrix":
     """Every task needs this: even a converted array may arrive unaligned from another worker."""
     if hasattr(block, "to_numpy"):
         block = block.to_numpy(dtype=dtype, na_value=np.nan)
-    matrix: Matrix = np.require(block, dtype, "CA")
+    matrix: Matrix = np.require(block, dtype, ["C", "A"])
     return matrix
 
 

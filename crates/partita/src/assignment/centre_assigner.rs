@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::UNASSIGNED;
-use super::costs::{Costs, ROWS_PER_TASK};
+use super::costs::{Costs, Offer, ROWS_PER_TASK};
 use super::distances::Distances;
 use super::network::Share;
 use super::tiles::Tiles;
@@ -73,11 +73,12 @@ impl<'a, T: Real> CentreAssigner<'a, T> {
         Ok(())
     }
 
-    /// `(row, cluster)` for each row's few cheapest clusters under the present prices.
+    /// `(row, cluster)` for each row's few cheapest clusters under the present prices, if the
+    /// row's margin to it is at most `reach` times its squared distance.
     pub fn near_clusters(
         &self,
         centres: &Points<f64>,
-        depth: usize,
+        (depth, reach): (usize, f64),
         run: &Run,
     ) -> Result<Vec<(u32, u32)>> {
         let distances = Distances::new(&self.tiles, centres);
@@ -88,8 +89,11 @@ impl<'a, T: Real> CentreAssigner<'a, T> {
             for (&row, (offers, _)) in rows.iter().zip(quotes.shortlist(rows, depth).iter()) {
                 let first = self.tiles.source(row) as u32;
                 let copies = self.weights.as_ref().map_or(1, |weights| weights[row as usize]);
+                let net = |offer: &Offer| offer.net(&self.prices);
+                let least = offers.iter().map(net).fold(f64::INFINITY, f64::min);
+                let close = offers.iter().filter(|offer| net(offer) - least <= reach * offer.cost);
                 for copy in first..first + copies {
-                    near.extend(offers.iter().map(|offer| (copy, offer.cluster)));
+                    near.extend(close.clone().map(|offer| (copy, offer.cluster)));
                 }
             }
             run.check().map(|()| near)

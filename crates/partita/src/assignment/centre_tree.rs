@@ -1,8 +1,7 @@
 //! A tree of boxes over many centres in few dimensions, searched by distance less price.
 
-use pulp::Arch;
-
 use super::costs::Offer;
+use crate::points::vectorised;
 use crate::{Points, Real};
 
 /// The entries of a node, which are all measured at once with SIMD.
@@ -77,7 +76,7 @@ impl CentreTree {
         let mut wide = [0.0; MOST_COLUMNS];
         wide.iter_mut().zip(row).for_each(|(wide, value)| *wide = value.to_f64());
         let mut best = Best { prices, depth, offers, floor: f64::INFINITY };
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || self.search(&wide[..self.columns], ceilings, &mut best),
         );
@@ -98,7 +97,10 @@ impl CentreTree {
                     costs[entry] += gap * gap;
                 }
             }
-            let nets: Entries = std::array::from_fn(|at| costs[at] - ceilings[level][node][at]);
+            let mut nets = ceilings[level][node];
+            for entry in 0..WIDTH {
+                nets[entry] = costs[entry] - nets[entry];
+            }
             open[level] = (node, nets);
             loop {
                 let (parent, nets) = &mut open[level];
@@ -139,7 +141,10 @@ fn least(entries: &Entries) -> (usize, f64) {
         }
         half /= 2;
     }
-    let ties = (0..WIDTH).fold(0u32, |ties, at| ties | u32::from(entries[at] == values[0]) << at);
+    let mut ties = 0u32;
+    for (at, &entry) in entries.iter().enumerate() {
+        ties |= u32::from(entry == values[0]) << at;
+    }
     (ties.trailing_zeros() as usize % WIDTH, values[0])
 }
 

@@ -9,7 +9,7 @@ use super::costs::{
 };
 use super::kernel::{BLOCK, Blocks, Ranking, rank};
 use super::tiles::{TILE_ROWS, Tiles};
-use crate::points::squared_distance;
+use crate::points::{squared_distance, vectorised};
 use crate::{Points, Real};
 
 /// The share of a squared distance that is set aside for the rounding of coordinates.
@@ -228,7 +228,7 @@ impl<T: Real> Quotes for PricedDistances<'_, T> {
         }
         let mut wide = Vec::new();
         self.distances.widen(row, &mut wide);
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for cluster in 0..self.prices.len() as u32 {

@@ -26,6 +26,7 @@ pub(crate) use costs::Choice;
 pub use costs::Offer;
 pub(crate) use network::Share;
 pub(crate) use partial::{Delegates, cheapest_centres};
+pub(crate) use tiles::{bearable_scale, largest_value};
 pub(crate) use transport::{sample_pick, systematic_sample};
 pub(crate) use weighted::solve_weighted;
 

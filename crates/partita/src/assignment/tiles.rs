@@ -3,12 +3,11 @@
 use rayon::prelude::*;
 
 use super::costs::Batch;
+use crate::points::{median_row, vectorised};
 use crate::{Points, Real};
 
 /// The rows in one tile.
 pub(super) const TILE_ROWS: usize = 32;
-/// Rows that the frame's origin is taken from.
-const ORIGIN_SAMPLE: usize = 31;
 
 /// One column of a tile.
 #[derive(Debug, Clone, Copy)]
@@ -30,13 +29,7 @@ pub(super) struct Tiles<'a, T: Real> {
 
 impl<'a, T: Real> Tiles<'a, T> {
     pub fn new(points: &'a Points<T>, picked: Option<Vec<u32>>) -> Self {
-        let median = |column: usize| {
-            let sample = points.iter().step_by(points.rows().div_ceil(ORIGIN_SAMPLE));
-            let mut values: Vec<f64> = sample.map(|row| row[column].to_f64()).collect();
-            let middle = values.len() / 2;
-            *values.select_nth_unstable_by(middle, f64::total_cmp).1
-        };
-        let origin = (0..points.columns()).map(median).collect();
+        let origin = median_row(points.iter());
         Self { points: points.view(), picked, origin, kept: Vec::new() }
     }
 
@@ -100,4 +93,23 @@ impl<'a, T: Real> Tiles<'a, T> {
             }
         }
     }
+}
+
+/// A power of two that brings values up to `largest` to a size that tiles can bear. It is 1, which
+/// spares a copy, wherever that will do.
+pub(crate) fn bearable_scale(largest: f64) -> f64 {
+    match largest {
+        0.0 | 1e-6..=1e12 => 1.0,
+        _ => 2f64.powi((-largest.log2() as i32).clamp(-1022, 1022)),
+    }
+}
+
+/// The greatest absolute value.
+pub(crate) fn largest_value<T: Real>(points: &Points<T>) -> f64 {
+    let sizes = points.values().iter().map(|value| value.to_f64().abs().to_bits());
+    // As integers they are ordered alike, and their maximum vectorises.
+    vectorised(
+        #[inline(always)]
+        || f64::from_bits(sizes.clone().fold(0, u64::max)),
+    )
 }

@@ -15,6 +15,8 @@ use crate::{Points, Real, Result, Run};
 /// squared length is within this many times its estimate.
 const NOISY_STEPS: usize = 3;
 const NOISE_ALLOWANCE: f64 = 5.0;
+/// A smaller share of the error than this is no gain.
+const LEAST_GAIN: f64 = 5e-6;
 
 #[derive(Debug)]
 pub(super) struct Descent {
@@ -98,10 +100,9 @@ impl Descent {
         let error = summary.error + delegates.added_cost(&centres, &moves);
         if beyond_tolerance > noise {
             (self.noisy_steps, self.least_error) = (0, f64::INFINITY);
-        } else if error < self.least_error {
-            self.least_error = error;
         } else {
-            self.noisy_steps += 1;
+            self.noisy_steps += usize::from(error > self.least_error * (1.0 - LEAST_GAIN));
+            self.least_error = self.least_error.min(error);
         }
         let still = beyond_tolerance <= 0.0 || self.noisy_steps >= NOISY_STEPS;
         self.iterations += 1;

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use pulp::Arch;
 use serde::{Deserialize, Serialize};
 
 use super::summary::{Delegate, Summary};
@@ -10,6 +9,7 @@ use crate::assignment::{Choice, cheapest_centres};
 use crate::error::require;
 use crate::kmeans::{Sums, gap};
 use crate::partition::scramble;
+use crate::points::vectorised;
 use crate::{Metric, Points, Real, Result, Run};
 
 /// Within the first rows of a ranking, places are interpolated, so that blocks can be compared.
@@ -75,7 +75,7 @@ impl Pass {
                     _ => self.delegates(points, &choices, first),
                 };
                 let (mut sums, mut error) = (Sums::empty(centres.rows(), centres.columns()), 0.0);
-                Arch::new().dispatch(
+                vectorised(
                     #[inline(always)]
                     || {
                         for (row, choice) in points.iter().zip(&choices) {
@@ -156,7 +156,7 @@ impl Pass {
         let net =
             |row: &[T], at: u32| gap(row, centres.row(at as usize)) - self.prices[at as usize];
         let mut keys = Vec::with_capacity(groups.len());
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for (at, group) in (0..).zip(groups) {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::assignment::sample_pick;
+use crate::assignment::{bearable_scale, largest_value, sample_pick};
 use crate::error::require;
 use crate::{Metric, Points, Real, Result};
 
@@ -24,9 +24,10 @@ impl Survey {
     /// Checks one block; `None` is an empty one.
     pub fn of<T: Real>(block: Option<&Points<T>>, metric: Metric) -> Result<Self> {
         let Some(block) = block else { return Ok(Self { lengths: vec![0], largest_value: 0.0 }) };
-        let embedded = metric.embed(block)?;
-        let sizes = embedded.values().iter().map(|value| value.to_f64().abs());
-        Ok(Self { lengths: vec![block.rows()], largest_value: sizes.fold(0.0, f64::max) })
+        Ok(Self {
+            lengths: vec![block.rows()],
+            largest_value: largest_value(&metric.embed(block)?),
+        })
     }
 
     /// Adds the blocks that follow.
@@ -58,12 +59,8 @@ impl Survey {
         Ok(wanted.min(rows / SAMPLE_PER_CLUSTER.saturating_mul(clusters.max(1))).max(1))
     }
 
-    /// A power of two that keeps squares in range; 1, which needs no copy, wherever that does.
     pub(super) fn scale(&self) -> f64 {
-        match self.largest_value {
-            0.0 | 1e-6..=1e12 => 1.0,
-            largest => 2f64.powi((-largest.log2() as i32).clamp(-1022, 1022)),
-        }
+        bearable_scale(self.largest_value)
     }
 }
 

@@ -2,7 +2,8 @@ use rand::RngExt;
 
 use super::*;
 use crate::constraints::Sizes;
-use crate::kmeans::{Init, KMeansOptions, kmeans, squared_error};
+use crate::kmeans::sums::squared_error;
+use crate::kmeans::{Init, KMeansOptions, kmeans};
 use crate::{Metric, Points, Run};
 
 const ROWS: usize = 150_000;
@@ -33,7 +34,7 @@ fn fit_in_blocks(
     for (_, block) in &blocks {
         survey.merge(&Survey::of(Some(block), Metric::Euclidean).unwrap());
     }
-    let picks: Vec<u32> = sampled_rows(0, ROWS, 50).into_iter().map(|row| row as u32).collect();
+    let picks: Vec<u32> = sampled_rows(0, ROWS, 10).into_iter().map(|row| row as u32).collect();
     let (sample, constraints) = (points.select(&picks), sizes.clone().into());
     let mut coordinator = Coordinator::fit(&survey, &sample, options, &constraints, &run).unwrap();
     let outcome = loop {
@@ -58,19 +59,14 @@ fn blocks_meet_the_bounds_at_the_error_of_one_machine() {
     for duplicate_share in [0.0, 0.9] {
         let points = sorted_blobs(duplicate_share);
         for sizes in [Sizes::balanced(), Sizes::between(12_000, 16_000)] {
-            let given = points.select(&(0..10).map(|at| at * 15_000 + 7).collect::<Vec<_>>());
-            let (n_clusters, init) = (Some(10), Init::Centres(given));
-            let options =
-                KMeansOptions { n_clusters, init, max_iter: 1, ..KMeansOptions::default() };
+            let picks: Vec<u32> = (0..10).map(|at| at * 15_000 + 7).collect();
+            let apart = (0..)
+                .zip(points.select(&picks).values())
+                .map(|(at, value)| value + 0.01 * f64::from(at))
+                .collect::<Vec<_>>();
+            let init = Init::Centres(Points::new(apart, 3).unwrap());
+            let given = KMeansOptions { n_clusters: Some(10), init, ..KMeansOptions::default() };
             let constraints = crate::Constraints::from(sizes.clone());
-            let whole = kmeans(&points, &options, &constraints, &Run::default()).unwrap();
-            let given = KMeansOptions {
-                init: Init::Centres(
-                    whole.centres.embedded().unwrap().select(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]),
-                ),
-                max_iter: 3,
-                ..options
-            };
             let whole = kmeans(&points, &given, &constraints, &Run::default()).unwrap();
             let (outcome, labels) = fit_in_blocks(&points, &given, &sizes);
             assert!(constraints.resolve(ROWS, 10).unwrap().holds(&labels));

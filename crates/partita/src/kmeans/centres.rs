@@ -3,7 +3,9 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::assignment::{CentreAssigner, UNASSIGNED};
+use crate::assignment::{
+    CentreAssigner, UNASSIGNED, bearable_scale, cheapest_centres, largest_value,
+};
 use crate::constraints::Sizes;
 use crate::error::require;
 use crate::points::{Canonical, Centring};
@@ -67,6 +69,15 @@ impl Centres {
         let resolved = Constraints::from(sizes.clone()).resolve(points.rows(), self.clusters())?;
         run.install(|| {
             let (embedded, centres) = self.beside(points)?;
+            let bearable = |largest: f64| bearable_scale(largest) == 1.0;
+            if *sizes == Sizes::default()
+                && bearable(largest_value(&embedded))
+                && bearable(largest_value(&centres))
+            {
+                let choices =
+                    cheapest_centres(&embedded, &centres, &vec![0.0; centres.rows()], run)?;
+                return Ok(choices.iter().map(|choice| choice.cluster).collect());
+            }
             let canonical = Canonical::new(&embedded, Centring::None);
             let mut labels = vec![UNASSIGNED; points.rows()];
             CentreAssigner::new(&canonical.points, resolved.min_sizes(), resolved.max_sizes())

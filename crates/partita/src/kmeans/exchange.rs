@@ -5,6 +5,7 @@
 
 use super::lloyd::Solution;
 use super::sums::gap;
+use crate::points::{squared_distance, vectorised};
 use crate::{Points, Real, Result, Run};
 
 /// The rows nearest to a border, on each side, that are tried against each other.
@@ -12,6 +13,8 @@ const PAIRED_ROWS: usize = 6;
 const MOST_SWEEPS: usize = 20;
 /// A gain must be this share of the distances involved, or it may be rounding.
 const LEAST_GAIN: f64 = 1e-10;
+/// Shrinks a distance that was summed in single precision to a sure lower bound.
+const SURELY: f64 = 0.999;
 
 pub(super) struct Exchange<'a, T: Real> {
     points: &'a Points<'a, T>,
@@ -59,7 +62,10 @@ impl<'a, T: Real> Exchange<'a, T> {
             borders.sort_unstable_by_key(|&([a, b], _)| u64::from(a) << 32 | u64::from(b));
             for border in borders.chunk_by(|a, b| a.0 == b.0) {
                 run.check()?;
-                while self.improve_border(border) {
+                while vectorised(
+                    #[inline(always)]
+                    || self.improve_border(border),
+                ) {
                     border[0]
                         .0
                         .iter()
@@ -71,12 +77,14 @@ impl<'a, T: Real> Exchange<'a, T> {
         Ok(moved.then(|| Points::trusted(self.centres, self.points.columns())))
     }
 
+    #[inline(always)]
     fn gap(&self, row: u32, cluster: u32) -> f64 {
         let columns = self.points.columns();
         gap(self.points.row(row as usize), &self.centres[cluster as usize * columns..][..columns])
     }
 
     /// Makes the best move or exchange across one border; false if none gains.
+    #[inline(always)]
     fn improve_border(&mut self, border: &[([u32; 2], u32)]) -> bool {
         let clusters = border[0].0;
         let sizes = clusters.map(|cluster| self.sizes[cluster as usize] as f64);
@@ -105,9 +113,8 @@ impl<'a, T: Real> Exchange<'a, T> {
         }
         for &(first_adds, first) in &self.sides[0] {
             for &(second_adds, second) in &self.sides[1] {
-                let rows =
-                    self.points.row(first as usize).iter().zip(self.points.row(second as usize));
-                let apart: f64 = rows.map(|(a, b)| (a.to_f64() - b.to_f64()).powi(2)).sum();
+                let rows = [first, second].map(|row| self.points.row(row as usize));
+                let apart = SURELY * squared_distance(rows[0], rows[1]).to_f64();
                 let change = first_adds + second_adds - apart * (1.0 / sizes[0] + 1.0 / sizes[1]);
                 if change < best {
                     (best, crossing) = (change, [Some(first), Some(second)]);

@@ -23,6 +23,8 @@ const MOST_EXCHANGE_SIZE: usize = 200;
 const EXCHANGE_ROUNDS: usize = 4;
 /// The clusters near a row that exchanges consider, its own included.
 const NEAR_CLUSTERS: usize = 4;
+/// The centres' following gains at most about this many squared distances, over the size.
+const NEAR_MARGIN: f64 = 10.0;
 /// What one start may spend on swaps, and the winner on converging fully, in multiplications.
 const SWAP_BUDGET: usize = 800_000_000;
 const FINISH_BUDGET: usize = 2_000_000_000;
@@ -175,7 +177,8 @@ impl<T: Real> Level<'_, T> {
             if spent >= stop.max_iter {
                 break;
             }
-            let near = assigner.near_clusters(&solution.centres, NEAR_CLUSTERS, run)?;
+            let reach = NEAR_MARGIN * self.lower.len() as f64 / self.points.rows() as f64;
+            let near = assigner.near_clusters(&solution.centres, (NEAR_CLUSTERS, reach), run)?;
             let exchange = Exchange::new(&self.points, self.bounds(), &mut solution);
             let Some(centres) = exchange.improve(&near, run)? else { break };
             let rest = Stop { max_iter: stop.max_iter - spent, ..stop };

@@ -28,13 +28,10 @@ mod tests;
 
 pub use centres::Centres;
 pub(crate) use level::scale_bounds;
-pub(crate) use lloyd::reseed_empty;
-pub(crate) use lloyd::{Assigner, Solution, Stop, converge, lloyd};
+pub(crate) use lloyd::{Stop, lloyd, reseed_empty};
 pub(crate) use momentum::Momentum;
 pub(crate) use seeding::plus_plus;
 pub(crate) use starts::Starts;
-#[cfg(test)]
-pub(crate) use sums::squared_error;
 pub(crate) use sums::{Sums, gap};
 
 use crate::error::require;

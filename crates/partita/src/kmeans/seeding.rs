@@ -1,11 +1,10 @@
 //! First centres drawn from the rows.
 
-use pulp::Arch;
 use rand::RngExt;
 use rand::seq::index::sample;
 use rayon::prelude::*;
 
-use crate::points::squared_distance;
+use crate::points::{squared_distance, vectorised};
 use crate::run::Random;
 use crate::{Points, Real, Result, Run};
 
@@ -71,7 +70,7 @@ fn try_candidates<T: Real>(
     trials.resize(nearest.len() * count, T::ZERO);
     let tasks = trials.par_chunks_mut(task_rows * count).enumerate().map(|(task, trials)| {
         let mut totals = vec![0.0; count];
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for (row, trials) in (task * task_rows..).zip(trials.chunks_exact_mut(count)) {

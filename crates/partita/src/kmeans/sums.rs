@@ -1,10 +1,10 @@
 //! The totals of each cluster, added up in an order that does not depend on the threads.
 
-use pulp::Arch;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::assignment::{Delegates, Share};
+use crate::points::vectorised;
 use crate::{Points, Real};
 
 /// Rows that one thread adds up at the least.
@@ -32,7 +32,7 @@ impl Sums {
         let parts: Vec<Self> = tasks
             .map(|(values, labels)| {
                 let mut sums = Self::empty(clusters, points.columns());
-                Arch::new().dispatch(
+                vectorised(
                     #[inline(always)]
                     || {
                         for (row, &label) in values.chunks_exact(points.columns()).zip(labels) {
@@ -89,13 +89,18 @@ impl Sums {
 #[inline(always)]
 pub(crate) fn gap<T: Real>(row: &[T], centre: &[f64]) -> f64 {
     let square = |value: T, centre: f64| (value.to_f64() - centre) * (value.to_f64() - centre);
-    let ((row_blocks, row_rest), (blocks, rest)) = (row.as_chunks::<4>(), centre.as_chunks::<4>());
-    let mut sums = [0.0; 4];
+    let ((row_blocks, row_rest), (blocks, rest)) = (row.as_chunks::<8>(), centre.as_chunks::<8>());
+    let mut sums = [0.0; 8];
     for (row, centre) in row_blocks.iter().zip(blocks) {
-        (0..4).for_each(|lane| sums[lane] += square(row[lane], centre[lane]));
+        for lane in 0..8 {
+            sums[lane] += square(row[lane], centre[lane]);
+        }
     }
     let tail = row_rest.iter().zip(rest).map(|(&value, &centre)| square(value, centre));
-    tail.fold((sums[0] + sums[2]) + (sums[1] + sums[3]), |total, square| total + square)
+    tail.fold(
+        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7])),
+        |total, square| total + square,
+    )
 }
 
 /// The sum of squared distances from the rows to the centres of their labels.

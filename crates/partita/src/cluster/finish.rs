@@ -15,9 +15,9 @@ pub(super) const LEADERS: usize = 8;
 const COMPARED_ROWS: usize = 4096;
 /// In many dimensions an exact diameter is quadratic; above this, the default preset sweeps.
 const EXACT_DIAMETER_ROWS: usize = 5000;
-/// The second member's share of the first one's score, at which the choice stops being clear.
-const LIKELY: f64 = 0.7;
-const CLOSE: f64 = 0.9;
+/// The odds of the second score over those of the first, at which the choice stops being clear.
+const LIKELY: f64 = 0.4;
+const CLOSE: f64 = 0.75;
 
 /// Scored partitions of atoms, and the atom of each sorted row.
 pub(super) struct Findings {
@@ -128,10 +128,11 @@ fn number_by_size<T: Real>(partition: &mut Partition, atoms: &Atoms<T>) {
 }
 
 fn clarity(members: &[Member], could_split: bool) -> Clarity {
+    let odds = |member: &Member| member.score / (1.0 - member.score).max(1e-9);
     match members {
         [first, ..] if first.n_clusters == 1 && could_split => Clarity::NoGroups,
-        [first, second, ..] if second.score >= CLOSE * first.score => Clarity::Close,
-        [first, second, ..] if second.score >= LIKELY * first.score => Clarity::Likely,
+        [first, second, ..] if odds(second) >= CLOSE * odds(first) => Clarity::Close,
+        [first, second, ..] if odds(second) >= LIKELY * odds(first) => Clarity::Likely,
         [_, _, ..] => Clarity::Clear,
         _ => Clarity::Only,
     }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::colouring::{Colouring, Graph};
 use crate::error::require;
-use crate::kmeans::sums::{Sums, gap};
+use crate::kmeans::means;
 use crate::lists::Lists;
 use crate::neighbors::{Edge, Effort, Neighborhood};
 use crate::partition::Partition;
@@ -216,18 +216,16 @@ impl Level {
                 components.push(1);
             }
         }
-        let means = |labels: &[u32], count: usize| {
-            let origins = Points::trusted(vec![0.0; count * points.columns()], points.columns());
-            Points::trusted(Sums::of(points, labels, count).means(&origins), points.columns())
-        };
+
         let of_rows = |colours: &[u32]| -> Vec<u32> {
             self.of_row.iter().map(|&component| colours[component as usize]).collect()
         };
-        let own_means = means(&self.of_row, self.count);
+        let own_means = means(points, &self.of_row, self.count);
         for _ in 0..TIDYING_PASSES {
-            let centres = means(&of_rows(&colours), components.len());
+            let centres = means(points, &of_rows(&colours), components.len());
             for (component, mean) in own_means.iter().enumerate() {
-                let mut costs: Vec<f64> = centres.iter().map(|centre| gap(mean, centre)).collect();
+                let mut costs: Vec<f64> =
+                    centres.iter().map(|centre| squared_distance(mean, centre)).collect();
                 for other in (0..self.count).filter(|&at| self.between(component, at) > diameter) {
                     costs[colours[other] as usize] = f64::INFINITY;
                 }

@@ -1,12 +1,11 @@
 //! What it costs to put must-linked rows in a cluster: their number times the squared distance
 //! from their mean to its centre.
 
-use pulp::Arch;
 use rayon::prelude::*;
 
 use crate::assignment::Offer;
 use crate::constraints::Items;
-use crate::points::squared_distance;
+use crate::points::{squared_distance, vectorised};
 use crate::rules::ItemCosts;
 use crate::{Points, Result, Run};
 
@@ -20,7 +19,7 @@ pub(super) struct ItemDistances<'a> {
     centres: &'a Points<'a, f64>,
     /// The centres' first coordinates, then their second, and so on.
     by_column: Vec<f64>,
-    arch: Arch,
+
     /// Empty, or what [`Self::neighbours`] gave for these or similar centres.
     pub neighbours: &'a [Vec<u32>],
 }
@@ -29,7 +28,7 @@ impl<'a> ItemDistances<'a> {
     pub fn new(items: &'a Items, means: &'a Points<f64>, centres: &'a Points<f64>) -> Self {
         let column = |at: usize| centres.iter().map(move |centre| centre[at]);
         let by_column = (0..centres.columns()).flat_map(column).collect();
-        Self { items, means, centres, by_column, arch: Arch::new(), neighbours: &[] }
+        Self { items, means, centres, by_column, neighbours: &[] }
     }
 
     #[inline]
@@ -61,7 +60,7 @@ impl<'a> ItemDistances<'a> {
     }
 
     fn distances(&self, from: &[f64], out: &mut [f64]) {
-        self.arch.dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 out.fill(0.0);

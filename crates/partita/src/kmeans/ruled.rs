@@ -6,9 +6,9 @@
 use rayon::prelude::*;
 
 use super::item_distances::ItemDistances;
-use super::lloyd::{Assigner, Solution, Stop, converge, converge_from};
-use super::sums::Sums;
-use super::{Init, Starts};
+use super::lloyd::{Assigner, Solution, Stop, converge};
+
+use super::{Init, Starts, means};
 use crate::assignment::{self, CentreAssigner, Offer, UNASSIGNED};
 use crate::constraints::{FREE, Resolved};
 use crate::points::squared_distance;
@@ -59,10 +59,8 @@ impl<'a, T: Real> Ruled<'a, T> {
     fn new(points: &'a Points<T>, resolved: &'a Resolved, stop: Stop) -> Result<Self> {
         let problem =
             Problem::new(resolved).ok_or_else(|| Error::Internal("there are no rules".into()))?;
-        let (items, columns) = (problem.items, points.columns());
-        let unused = Points::trusted(vec![0.0; items.len() * columns], columns);
-        let means = Sums::of(points, &items.of_row, items.len()).means(&unused);
-        Ok(Self { points, problem, means: Points::trusted(means, columns), stop })
+        let means = means(points, &problem.items.of_row, problem.items.len());
+        Ok(Self { points, problem, means, stop })
     }
 
     fn best(&self, init: &Init, starts: usize, run: &Run) -> Result<Solution> {
@@ -97,7 +95,8 @@ impl<'a, T: Real> Ruled<'a, T> {
             let pinned = first_rows
                 .zip(&items.pins)
                 .map(|(label, &pin)| if pin == FREE { label } else { pin });
-            self.descend(solver, pinned.collect(), centres, run)
+            let is_close = start == 0 && !given && self.problem.is_nearly_unruled();
+            self.descend(solver, pinned.collect(), centres, is_close, run)
         };
         // The first start alone shows that the rules cannot be met, if so.
         let first = descend(0)?;
@@ -112,11 +111,13 @@ impl<'a, T: Real> Ruled<'a, T> {
         })
     }
 
+    /// Rounds the relaxation while the centres travel, unless they are close, then meets every rule.
     fn descend(
         &self,
         solver: Solver,
         labels: Vec<u32>,
-        centres: Points<'static, f64>,
+        mut centres: Points<'static, f64>,
+        is_close: bool,
         run: &Run,
     ) -> Result<Solution> {
         let mut assigner = RuleAssigner {
@@ -129,11 +130,14 @@ impl<'a, T: Real> Ruled<'a, T> {
             least: f64::INFINITY,
             stalled: 0,
         };
-        let loose = converge(self.points, &mut assigner, centres, self.stop, run)?;
+        let mut travel = 0;
+        if !is_close {
+            let loose = converge(self.points, &mut assigner, centres, self.stop, run)?;
+            (centres, travel) = (loose.centres, loose.iterations);
+        }
         (assigner.strict, assigner.least, assigner.stalled) = (true, f64::INFINITY, 0);
-        let strict =
-            converge_from(self.points, &mut assigner, loose.centres, loose.labels, self.stop, run)?;
-        let iterations = (loose.iterations + strict.iterations).min(self.stop.max_iter);
+        let strict = converge(self.points, &mut assigner, centres, self.stop, run)?;
+        let iterations = (travel + strict.iterations).min(self.stop.max_iter);
         Ok(Solution { iterations, ..strict })
     }
 
@@ -167,7 +171,7 @@ impl<'a, T: Real> Ruled<'a, T> {
     }
 }
 
-/// Rounds the relaxation while the centres travel, and meets every rule once it is `strict`.
+/// Rounds the relaxation, or if `strict` meets every rule. It stands still once it has stalled.
 struct RuleAssigner<'a, T: Real> {
     ruled: &'a Ruled<'a, T>,
     solver: Solver<'a>,

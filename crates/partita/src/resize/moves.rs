@@ -3,7 +3,8 @@
 use super::blocks::largest_blocks;
 use super::counts;
 use crate::assignment::{Offer, solve};
-use crate::kmeans::sums::{Sums, gap};
+use crate::kmeans::means;
+use crate::kmeans::sums::gap;
 use crate::lists::Lists;
 use crate::{Points, Real, Result, Run};
 
@@ -18,9 +19,7 @@ pub(super) struct Given<T: Real> {
 impl<T: Real> Given<T> {
     pub fn new(labels: Vec<u32>, points: Option<Points<'static, T>>, clusters: usize) -> Self {
         let features = points.map(|points| {
-            let origins = Points::trusted(vec![0.0; clusters * points.columns()], points.columns());
-            let means = Sums::of(&points, &labels, clusters).means(&origins);
-            let means = Points::trusted(means, points.columns());
+            let means = means(&points, &labels, clusters);
             (points, means)
         });
         Self { sizes: counts(&labels, clusters), labels, features }

@@ -9,6 +9,9 @@ use crate::{Result, Run};
 /// Costs that one thread works out at a time.
 const COSTS_PER_TASK: usize = 1 << 15;
 
+/// Up to this many choices are picked by insertion.
+const MOST_TO_INSERT: usize = 16;
+
 /// The cost of each item in each cluster. A closure serves as [`Self::all`].
 pub(crate) trait ItemCosts: Sync {
     /// Writes an item's cost in each cluster.
@@ -130,24 +133,34 @@ impl Choices {
 /// that items with equal costs do not all list the same clusters.
 fn least(values: &[f64], count: usize, turn: usize, ranked: &mut Vec<(f64, u32)>) {
     ranked.clear();
-    let (before, after) = values.split_at(turn % values.len());
-    let (mut bar, first) = (f64::INFINITY, before.len() as u32);
-    let cut = |ranked: &mut Vec<(f64, u32)>| {
+    if count > MOST_TO_INSERT {
+        ranked.extend(values.iter().copied().zip(0..));
+        ranked.rotate_left(turn % values.len());
         ranked.select_nth_unstable_by(count - 1, |a, b| a.0.total_cmp(&b.0));
-        ranked.truncate(count);
-        ranked[count - 1].0
-    };
-    for (part, first) in [(after, first), (before, 0)] {
+        return ranked.truncate(count);
+    }
+    let (before, after) = values.split_at(turn % values.len());
+    let mut bar = f64::INFINITY;
+    for (part, first) in [(after, before.len() as u32), (before, 0)] {
         for (&value, position) in part.iter().zip(first..) {
             if value < bar || ranked.len() < count {
-                ranked.push((value, position));
-                if ranked.len() == 4 * count {
-                    bar = cut(ranked);
-                }
+                insert(ranked, count, (value, position));
+                bar = ranked[ranked.len() - 1].0;
             }
         }
     }
-    if ranked.len() > count {
-        cut(ranked);
+}
+
+/// One step of an insertion sort that keeps `count` entries; the last makes way.
+#[inline]
+fn insert(ranked: &mut Vec<(f64, u32)>, count: usize, entry: (f64, u32)) {
+    if ranked.len() < count {
+        ranked.push(entry);
     }
+    let mut at = ranked.len() - 1;
+    while at > 0 && entry.0 < ranked[at - 1].0 {
+        ranked[at] = ranked[at - 1];
+        at -= 1;
+    }
+    ranked[at] = entry;
 }

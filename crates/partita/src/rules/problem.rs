@@ -77,8 +77,15 @@ impl<'a> Problem<'a> {
             && self.bounds_only_sizes()
     }
 
+    /// Whether the rules, apart from must-links, hardly change the best centres for the sizes.
+    pub fn is_nearly_unruled(&self) -> bool {
+        let items = 0..self.items.len() as u32;
+        let bound = items.filter(|&item| self.is_pinned(item) || self.has_rivals(item)).count();
+        self.bounds_only_sizes() && bound <= self.items.len() / 4
+    }
+
     /// Whether no load has a bound.
-    fn bounds_only_sizes(&self) -> bool {
+    pub(super) fn bounds_only_sizes(&self) -> bool {
         self.bounded.iter().all(|&resource| resource == 0)
     }
 

@@ -11,6 +11,8 @@ use crate::{Result, Run};
 
 /// The choices of an item, unless its rivals could take them all.
 const WIDTH: usize = 8;
+/// With this many items per cluster, half as many choices leave enough ways to meet sizes.
+const ROOMY: usize = 1_000;
 /// The most choices of all items together, past [`WIDTH`] each.
 const MOST_CHOICES: usize = 1 << 24;
 /// Rounds of pricing before the first rounding; later ones start from good prices.
@@ -21,8 +23,8 @@ const ASCENT_ROUNDS: usize = 3;
 const WORK_PER_ITEM: usize = 4_000;
 const MOST_WORK: usize = 4_000_000;
 
-/// After this many roundings that were no better, labels are only polished.
-const MOST_LOSSES: usize = 2;
+/// Once roundings that were no better have covered this many items, labels are only polished.
+const ITEMS_IN_LOSSES: usize = 15_000;
 
 pub(crate) struct Solver<'a> {
     problem: &'a Problem<'a>,
@@ -37,7 +39,10 @@ pub(crate) struct Solver<'a> {
 impl<'a> Solver<'a> {
     pub fn new(problem: &'a Problem<'a>) -> Self {
         let largest_set = problem.items.conflicts.sets.iter().map(<[u32]>::len).max();
-        let width = (WIDTH - 2 + largest_set.unwrap_or(2)).min(widest(problem));
+        let is_roomy =
+            problem.items.len() >= ROOMY * problem.clusters && problem.bounds_only_sizes();
+        let usual = if is_roomy { WIDTH / 2 } else { WIDTH };
+        let width = (usual - 2 + largest_set.unwrap_or(2)).min(widest(problem));
         Self { problem, prices: Prices::zero(problem), width, settled: false, losses: 0 }
     }
 
@@ -60,7 +65,7 @@ impl<'a> Solver<'a> {
     /// Overwrites `labels` with cheap valid ones. After an earlier call, they cost no more than
     /// the labels that it returned.
     pub fn settle(&mut self, costs: Costs, labels: &mut [u32], run: &Run) -> Result<()> {
-        if self.losses >= MOST_LOSSES {
+        if self.losses * labels.len() >= ITEMS_IN_LOSSES {
             return self.polish(costs, labels, run);
         }
         if labels.contains(&UNASSIGNED) {

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import mixture, print_table, timed
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import linprog
 from scipy.sparse.csgraph import connected_components
 
+from common import mixture, print_table, timed
 from partita import KMeansConstrained, SearchBudgetError
 
 Floats = NDArray[np.float64]
@@ -75,7 +75,7 @@ def cost_of_links() -> Rows:
                 links = draw_links(hidden, 10_000, 0.5, random)
                 seconds = timed(partial(model.fit, X, **links), 2)[1]
                 assert links_hold(model.labels_, links)
-                row.append(f"{seconds:.3f} ({seconds / plain:.1f}×)")
+                row.append(f"{seconds:.3f} ({seconds / plain:.1f} times)")
             yield row
 
 

@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import mixture, print_table, read_labelled, timed
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
+from common import mixture, print_table, read_labelled, timed
 from partita import KMeansConstrained, ParetoClustering, resize, resize_details
 
 Floats = NDArray[np.float64]

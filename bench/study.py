@@ -64,7 +64,9 @@ def study(partita: Command, paths: list[Path], runs: int) -> None:
     files = four["files"]
     for one, other in zip(files, fifth["files"], strict=True):
         one["methods"] += other["methods"]
-    print(f"{len(paths)} × 4 × {runs} runs: {seconds:.0f} s; bmm2-mean adds {more:.0f} s\n")
+    print(
+        f"{len(paths)} sets, 4 pairs, {runs} runs: {seconds:.0f} s, then {more:.0f} s more\n"
+    )
     print_measure("Front size", files, lambda method: round(method["front_size"]["median"]))
     print_measure("Best ARI", files, lambda method: method["best_ari"]["median"])
     at_true_k = "{ari:.3f} (k = {n_clusters})"

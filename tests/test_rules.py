@@ -153,7 +153,7 @@ def test_patients_stay_together_in_full_batches(seed):
 
 
 def test_a_load_past_all_room_is_refused_with_the_arithmetic():
-    with pytest.raises(InfeasibleError, match=r"7000.*20 × 50 = 1000"):
+    with pytest.raises(InfeasibleError, match=r"7000.*20 . 50 = 1000"):
         KMeansConstrained(20, load_max=50).fit(np.arange(1000.0)[:, None], load=np.full(1000, 7))
 
 

@@ -25,21 +25,13 @@ const BUDGET: u64 = 6_000_000_000;
 /// Passes that move components to nearer clusters.
 const TIDYING_PASSES: usize = 8;
 
-/// A partition that no other beats on both criteria.
-#[derive(Debug, Clone)]
-pub(crate) struct ExactPoint {
-    pub partition: Partition,
-    pub split: f64,
-    pub diameter: f64,
-}
-
 /// One partition for each non-dominated pair of split and diameter, widest split first, among
 /// those with an allowed number of clusters. One cluster has no split, and is never returned.
 pub(crate) fn front<T: Real>(
     points: &Points<T>,
     clusters: RangeInclusive<usize>,
     run: &Run,
-) -> Result<Vec<ExactPoint>> {
+) -> Result<Vec<Partition>> {
     let rows = points.rows();
     require!(
         rows <= MAX_EXACT_ROWS,
@@ -63,12 +55,7 @@ pub(crate) fn front<T: Real>(
         let level = search.level(joined)?;
         let colours;
         (colours, to_beat) = search.tightest(&level, to_beat)?;
-        let partition = level.tidied(points, colours, fewest, to_beat);
-        found.push(ExactPoint {
-            partition,
-            split: lengths[joined].sqrt(),
-            diameter: to_beat.sqrt(),
-        });
+        found.push(level.tidied(points, colours, fewest, to_beat));
     }
     Ok(found)
 }
@@ -294,12 +281,10 @@ mod tests {
             expected.dedup_by(|later, kept| later.1 >= kept.1);
 
             let found = run.install(|| front(&points, allowed.clone(), &run)).unwrap();
-            let pairs: Vec<_> = found.iter().map(|point| (point.split, point.diameter)).collect();
+            let pairs: Vec<_> =
+                found.iter().map(|at| split_and_diameter(&points, &at.labels)).collect();
             assert_eq!(pairs, expected, "seed {seed}");
-            for (point, pair) in found.iter().zip(pairs) {
-                assert_eq!(split_and_diameter(&points, &point.partition.labels), pair);
-                assert!(allowed.contains(&point.partition.clusters));
-            }
+            assert!(found.iter().all(|partition| allowed.contains(&partition.clusters)));
         }
     }
 

@@ -10,9 +10,9 @@ use crate::points::Real;
 use crate::selection::logistic;
 
 pub(super) fn front<T: Real>(job: &Job<T>) -> Result<Front> {
-    let points =
+    let mut partitions =
         crate::exact::front(&job.canonical.points, job.settings.clusters.clone(), job.run)?;
-    let mut partitions: Vec<Partition> = points.into_iter().map(|point| point.partition).collect();
+
     if partitions.is_empty() {
         partitions.push(Partition::whole(job.rows()));
     }

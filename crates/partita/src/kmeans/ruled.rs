@@ -189,7 +189,7 @@ impl<T: Real> Assigner for RuleAssigner<'_, T> {
         let Ruled { problem, means, stop, .. } = self.ruled;
         if self.stalled < PATIENCE {
             let mut costs = ItemDistances::new(problem.items, means, centres);
-            if self.calls % NEIGHBOURS_LAST == 0 {
+            if self.calls.is_multiple_of(NEIGHBOURS_LAST) {
                 self.neighbours = costs.neighbours(run)?;
             }
             self.calls += 1;

@@ -101,12 +101,14 @@ fn cheapest(
 }
 
 /// Solves for one resource exactly, moving no item next to a rival. Returns false, and changes
-/// nothing, if the choices leave no way.
+/// nothing, if the choices leave no way; unless `lenient`, which lets a cluster stay as far
+/// outside its bounds as it is.
 pub(super) fn balance(
     layout: &mut Layout,
     choices: &Choices,
     prices: &mut Prices,
     resource: usize,
+    lenient: bool,
     run: &Run,
 ) -> Result<bool> {
     let (problem, items) = (layout.problem, layout.problem.items);
@@ -139,7 +141,11 @@ pub(super) fn balance(
         }
     }
     let in_quanta = |cluster: u32| {
-        let (min, max) = problem.limits(cluster as usize, resource);
+        let (mut min, mut max) = problem.limits(cluster as usize, resource);
+        if lenient {
+            let held = layout.held(cluster, resource, NOBODY, NOBODY);
+            (min, max) = (min.min(held), max.max(held));
+        }
         let less_unseen = |limit: i64| (limit - unseen[cluster as usize]).max(0);
         (
             (less_unseen(min) / quantum) as usize,

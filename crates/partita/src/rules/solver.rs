@@ -30,6 +30,8 @@ pub(crate) struct Solver<'a> {
     problem: &'a Problem<'a>,
     prices: Prices,
     width: usize,
+    /// True until the first relaxation.
+    unused: bool,
     /// Whether the last labels that this solver returned were valid.
     settled: bool,
     /// How often rounding afresh has failed to beat them.
@@ -43,7 +45,14 @@ impl<'a> Solver<'a> {
             problem.items.len() >= ROOMY * problem.clusters && problem.bounds_only_sizes();
         let usual = if is_roomy { WIDTH / 2 } else { WIDTH };
         let width = (usual - 2 + largest_set.unwrap_or(2)).min(widest(problem));
-        Self { problem, prices: Prices::zero(problem), width, settled: false, losses: 0 }
+        Self {
+            problem,
+            prices: Prices::zero(problem),
+            width,
+            unused: true,
+            settled: false,
+            losses: 0,
+        }
     }
 
     /// Starts from known prices per row; if only loads are bounded, per row of average load.
@@ -116,21 +125,31 @@ impl<'a> Solver<'a> {
         rounds: usize,
         run: &Run,
     ) -> Result<Layout<'a>> {
-        let (problem, cold) = (self.problem, labels.contains(&UNASSIGNED));
+        let problem = self.problem;
+        let is_first = std::mem::replace(&mut self.unused, false);
         let mut layout = Layout::new(problem, labels);
-        for _ in 0..rounds {
-            for &resource in problem.bounded.iter().chain(problem.bounded.is_empty().then_some(&0))
-            {
-                respond(&mut layout, choices, costs, &self.prices, run)?;
-                // Without prices, an item's first choices may all be in a crowded region.
-                while !balance(&mut layout, choices, &mut self.prices, resource, run)?
-                    && cold
-                    && choices.width < widest(problem)
-                {
-                    let width = (4 * choices.width).min(widest(problem));
-                    *choices =
-                        Choices::new(problem, costs, &self.prices, &layout.labels, width, run)?;
+        let resources = if problem.bounded.is_empty() { &[0] } else { &problem.bounded[..] };
+        for &resource in std::iter::repeat_n(resources, rounds).flatten() {
+            let before = layout.labels.clone();
+            respond(&mut layout, choices, costs, &self.prices, run)?;
+            if balance(&mut layout, choices, &mut self.prices, resource, false, run)? {
+                continue;
+            }
+            // The earlier labels were close to the bounds, and are still among the choices.
+            for (item, label) in (0..).zip(before) {
+                if label != UNASSIGNED && !problem.has_rivals(item) && !problem.is_pinned(item) {
+                    layout.put(item, label);
                 }
+            }
+            // Under poor prices, an item's first choices may all be in a crowded region.
+            let mut balanced = false;
+            while is_first && !balanced && choices.width < widest(problem) {
+                let width = (4 * choices.width).min(widest(problem));
+                *choices = Choices::new(problem, costs, &self.prices, &layout.labels, width, run)?;
+                balanced = balance(&mut layout, choices, &mut self.prices, resource, false, run)?;
+            }
+            if !balanced {
+                balance(&mut layout, choices, &mut self.prices, resource, true, run)?;
             }
         }
         Ok(layout)

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Job;
 use super::finish::{Findings, Ranking};
-use crate::criteria::{Atoms, Gauge};
+use crate::criteria::{Atoms, Builtin, Gauge, Objective};
 use crate::neighbors::{Effort, Neighborhood, neighbor_rank};
 use crate::partition::Partition;
 use crate::points::{Canonical, Centring, Distinct, Points, Real};
@@ -92,7 +92,14 @@ pub(super) fn search<T: Real>(
         if task == 0 && job.allows(partition.clusters) {
             allowed.offer(partition.clusters, costs, || genes.clone(), &mut side_random);
         }
-        run.check().map(|()| Some(costs))
+        // A minimum over no pairs of clusters is infinite. As the worst value instead, it would
+        // cost the archive the whole spanning tree, which the widest splits are cut from.
+        let is_unbounded = |side: usize| {
+            let minima = [Builtin::Split, Builtin::MinCentroidDistance].map(Objective::from);
+            partition.clusters == 1 && minima.contains(&job.options.criteria.0[side])
+        };
+        let cost = |side: usize| if is_unbounded(side) { f64::NEG_INFINITY } else { costs[side] };
+        run.check().map(|()| Some([0, 1].map(cost)))
     };
     // The published search may never meet an allowed number of clusters; this cut always does.
     let kept_edges = &near.tree[..rows - job.settings.clusters.start()];
@@ -102,6 +109,9 @@ pub(super) fn search<T: Real>(
         if task == 0 { run.report("Searching", generation, GENERATIONS) } else { run.check() }
     };
     evolve(&space, starts, GENERATIONS, &mut all, &mut random, costs, progress)?;
+    if all.members.len() > 1 {
+        all.members.retain(|member| !member.costs.contains(&f64::NEG_INFINITY));
+    }
     Ok(Archives { all: all.members, allowed: allowed.members })
 }
 

@@ -1,6 +1,6 @@
 """The study of Handl and Knowles (2012), through `partita compare`, and the exact front.
 
-python bench/study.py [paper] [generated] [neighbors] [exact] --data FOLDER
+python bench/study.py [paper] [generated] [flame] [neighbors] [exact] --data FOLDER
 """
 
 import argparse
@@ -41,17 +41,29 @@ def print_measure(title: str, files: list[Json], cell: Callable[[Json], object])
 
 
 def own_criteria(files: list[Json]) -> Iterator[list[object]]:
-    """For each pair and each of its criteria, the sets on which no pair without it does better."""
+    """The sets on which no pair without a criterion does better at it, for each form of BMM2."""
+
+    def wins(pair: str, criterion: str, left_out: str) -> object:
+        rivals = [p for p, own in OWN_CRITERIA.items() if criterion not in own and p != left_out]
+        sign, count = -1 if criterion in MAXIMISED else 1, 0
+        for one in files:
+            best = {m["criteria"]: sign * m["best"][criterion]["median"] for m in one["methods"]}
+            count += best[pair] <= min(best[rival] for rival in rivals)
+        return "" if pair == left_out else f"{count} of {len(files)}"
+
     for pair, criteria in OWN_CRITERIA.items():
-        for criterion in criteria:
-            sign, wins = -1 if criterion in MAXIMISED else 1, 0
-            for one in files:
-                best = {
-                    m["criteria"]: sign * m["best"][criterion]["median"] for m in one["methods"]
-                }
-                others = [best[other] for other in best if criterion not in OWN_CRITERIA[other]]
-                wins += best[pair] <= min(others)
-            yield [pair, criterion, f"{wins} of {len(files)}"]
+        for name in criteria:
+            yield [pair, name, wins(pair, name, "bmm2-mean"), wins(pair, name, "bmm2")]
+
+
+def single_runs(partita: Command, flame: Path, runs: int) -> Iterator[list[object]]:
+    """The paper pictures the best two-cluster partition of one run, not of all."""
+    for pair in ("mock", "dh"):
+        compare = partial(partita, "compare", flame, "--truth", "label", "--criteria", pair)
+        found = [compare("--runs", 1, "--seed", seed)["methods"][0] for seed in range(runs)]
+        best = [method["at_true_k"] for method in found]
+        good = sum(one["n_clusters"] == 2 and one["ari"] >= 0.9 for one in best)
+        yield [pair, f"{good} of {runs}"]
 
 
 def study(partita: Command, paths: list[Path], runs: int) -> None:
@@ -64,14 +76,12 @@ def study(partita: Command, paths: list[Path], runs: int) -> None:
     files = four["files"]
     for one, other in zip(files, fifth["files"], strict=True):
         one["methods"] += other["methods"]
-    print(
-        f"{len(paths)} sets, 4 pairs, {runs} runs: {seconds:.0f} s, then {more:.0f} s more\n"
-    )
+    print(f"{len(paths)} sets, 4 pairs, {runs} runs: {seconds:.0f} s, then {more:.0f} s more\n")
     print_measure("Front size", files, lambda method: round(method["front_size"]["median"]))
     print_measure("Best ARI", files, lambda method: method["best_ari"]["median"])
     at_true_k = "{ari:.3f} (k = {n_clusters})"
     print_measure("At the true k", files, lambda method: at_true_k.format(**method["at_true_k"]))
-    print_table(["Pair", "Criterion", "Best on"], own_criteria(files))
+    print_table(["Pair", "Criterion", "With bmm2", "With bmm2-mean"], own_criteria(files))
 
 
 def generated(partita: Command, runs: int) -> None:
@@ -110,7 +120,9 @@ def exact(partita: Command, folder: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["paper", "generated", "neighbors", "exact"])
+    parser.add_argument(
+        "parts", nargs="+", choices=["paper", "generated", "flame", "neighbors", "exact"]
+    )
     parser.add_argument("--data", type=Path, default=Path(), help="the folder that holds paper/")
     parser.add_argument("--runs", type=int, default=21)
     parser.add_argument("--command", default="partita", help="how to start partita")
@@ -120,6 +132,9 @@ def main() -> None:
         study(partita, sorted(folder.glob("*.csv")), options.runs)
     if "generated" in options.parts:
         generated(partita, options.runs)
+    if "flame" in options.parts:
+        rows = single_runs(partita, folder / "flame.csv", options.runs)
+        print_table(["Pair", "Runs with two clusters at ARI 0.9 or more"], rows)
     if "neighbors" in options.parts:
         rows = neighbors(partita, folder / "spiral.csv", options.runs)
         print_table(["L", "Least best ARI", "Median", "Greatest"], rows)

@@ -130,7 +130,8 @@ pub fn generate(shape: Shape, columns: usize, clusters: usize, run: &Run) -> Res
             loop {
                 let (mut moved, centre) = (own.clone(), normal(columns, width, random));
                 moved.iter_mut().for_each(|row| add(&mut row.values, &centre, 1.0));
-                if !placed.par_iter().any(|old| moved.iter().any(|new| old.intrudes_on(new))) {
+                if !placed.par_iter().any(|old| moved.iter().any(|new| old.intrudes_on(new, shape)))
+                {
                     placed.extend(moved);
                     break;
                 }
@@ -154,8 +155,11 @@ struct Row {
 }
 
 impl Row {
-    fn intrudes_on(&self, other: &Self) -> bool {
-        squared_distance(&self.values, &other.values) <= self.nearest.max(other.nearest)
+    fn intrudes_on(&self, other: &Self, shape: Shape) -> bool {
+        // In many dimensions, spindles can pass through each other and still keep their nearest
+        // neighbours. Twice that distance is about the sum of their radii.
+        let clearance = if shape == Shape::Elongated { 4.0 } else { 1.0 };
+        squared_distance(&self.values, &other.values) <= clearance * self.nearest.max(other.nearest)
     }
 }
 

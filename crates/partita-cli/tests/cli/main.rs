@@ -2,6 +2,7 @@
 
 mod columns;
 mod commands;
+mod compare;
 mod faults;
 mod models;
 mod rules;

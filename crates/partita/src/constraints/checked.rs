@@ -10,6 +10,7 @@ use super::obstacles::Obstacles;
 use super::{Constraints, MAX_LOADS, Resolved, shared};
 use crate::Result;
 use crate::error::{impossible_if, require};
+use crate::partition::scramble;
 use crate::points::{Canonical, Real};
 
 /// Constraints on a known number of rows. Cloning is cheap.
@@ -161,17 +162,19 @@ impl Checked {
         let items = &rules.items;
         let own = |input: usize| {
             let loads = self.source.loads.iter();
-            loads.fold(mix(places[input]), |hash, load| mix(hash ^ load.values[input].to_bits()))
+            loads.fold(scramble(places[input]), |hash, load| {
+                scramble(hash ^ load.values[input].to_bits())
+            })
         };
-        let mut of_item: Vec<u64> = items.pins.iter().map(|&pin| mix(pin.into())).collect();
+        let mut of_item: Vec<u64> = items.pins.iter().map(|&pin| scramble(pin.into())).collect();
         for (&item, &input) in items.of_row.iter().zip(&items.input_rows) {
             of_item[item as usize] = of_item[item as usize].wrapping_add(own(input as usize));
         }
         for _ in 0..2 {
             let before = of_item.clone();
             for set in items.conflicts.sets.iter() {
-                let hashes = set.iter().map(|&item| mix(before[item as usize]));
-                let of_set = mix(hashes.fold(0, u64::wrapping_add));
+                let hashes = set.iter().map(|&item| scramble(before[item as usize]));
+                let of_set = scramble(hashes.fold(0, u64::wrapping_add));
                 for &item in set {
                     of_item[item as usize] = of_item[item as usize].wrapping_add(of_set);
                 }
@@ -179,16 +182,9 @@ impl Checked {
         }
         let mut prints = vec![0; self.rows];
         for (&item, &input) in items.of_row.iter().zip(&items.input_rows) {
-            prints[input as usize] = mix(mix(of_item[item as usize]) ^ own(input as usize));
+            prints[input as usize] =
+                scramble(scramble(of_item[item as usize]) ^ own(input as usize));
         }
         prints
     }
-}
-
-/// SplitMix64's output function.
-fn mix(value: u64) -> u64 {
-    let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let value = (value ^ (value >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    value ^ (value >> 31)
 }

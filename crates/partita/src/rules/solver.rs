@@ -126,7 +126,11 @@ impl<'a> Solver<'a> {
         run: &Run,
     ) -> Result<Layout<'a>> {
         let problem = self.problem;
-        let is_first = std::mem::replace(&mut self.unused, false);
+        let widest = match std::mem::replace(&mut self.unused, false) {
+            true if labels.contains(&UNASSIGNED) => widest(problem),
+            true => widest(problem).min(4 * WIDTH),
+            false => 0,
+        };
         let mut layout = Layout::new(problem, labels);
         let resources = if problem.bounded.is_empty() { &[0] } else { &problem.bounded[..] };
         for &resource in std::iter::repeat_n(resources, rounds).flatten() {
@@ -143,8 +147,8 @@ impl<'a> Solver<'a> {
             }
             // Under poor prices, an item's first choices may all be in a crowded region.
             let mut balanced = false;
-            while is_first && !balanced && choices.width < widest(problem) {
-                let width = (4 * choices.width).min(widest(problem));
+            while !balanced && choices.width < widest {
+                let width = (4 * choices.width).min(widest);
                 *choices = Choices::new(problem, costs, &self.prices, &layout.labels, width, run)?;
                 balanced = balance(&mut layout, choices, &mut self.prices, resource, false, run)?;
             }

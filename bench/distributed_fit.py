@@ -18,6 +18,7 @@ from sklearn.metrics import adjusted_rand_score
 import partita
 import partita.dask
 from common import mixture, print_table, timed
+from kmeans import peak_memory
 
 WORKERS = 2
 BLOCK_ROWS = 250_000
@@ -71,8 +72,7 @@ def _cluster_files(files):
         seconds = timed(partial(model.fit, dd.read_parquet(files)))[1]
         sizes = model.labels_.value_counts(split_out=1).compute()
     assert sizes.max() - sizes.min() <= 1
-    with Path("/proc/self/status").open() as status:
-        peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) // 1000
+    peak = peak_memory() // 10**6
     share = sum(file.stat().st_size for file in files) / (WORKERS * WORKER_MEMORY)
     return int(sizes.sum()), share, seconds, model.n_passes_, peak
 

@@ -3,7 +3,6 @@
 import argparse
 import csv
 import multiprocessing
-import resource
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -79,9 +78,15 @@ def unconstrained(arguments):
     print_table(header, map(result, [(100_000, 16, 20), (1_000_000, 16, 50)]))
 
 
+def peak_memory():
+    """The most bytes that this process has held, on Linux."""
+    with Path("/proc/self/status").open() as status:
+        return 1024 * next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
+
+
 def _shard(name, components, given):
     """One fit in a process of its own, so that its peak memory can be told apart."""
-    n, d, k = 1_000_000, 128, 1024
+    n, d, k, before = 1_000_000, 128, 1024, peak_memory()
     random = np.random.default_rng(0)
     centres = random.normal(0, 1.5, (components, d)).astype(np.float32)
     weights = random.dirichlet(np.full(components, 2.0))
@@ -93,7 +98,7 @@ def _shard(name, components, given):
     )
     make = partial(KMeansConstrained, size_max=int(1.1 * n / k)) if name == "Partita" else KMeans
     fit, seconds = timed(partial(make(k, **options).fit, rows))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / rows.nbytes
+    peak = (peak_memory() - before) / rows.nbytes
     start = "given" if given else "default"
     return name, components, start, seconds, fit.n_iter_, seconds / fit.n_iter_, peak
 

@@ -19,6 +19,8 @@ use crate::{Result, Run};
 const DEBRIS_ROWS: f32 = 5.5;
 const DEBRIS_SHARE: f32 = 0.15;
 const DEBRIS_PENALTY: f32 = 1.0;
+/// With the number of clusters fixed, the alternative to debris may be to split a real cluster.
+const FIXED_COUNT_DEBRIS_PENALTY: f32 = 0.1;
 
 /// A partition with what the ranker makes of it.
 pub(crate) struct Candidate {
@@ -62,6 +64,7 @@ pub(crate) struct Assessor<'a> {
     /// Without one, features are made and every logit is 0.
     ranker: Option<&'a Ranker>,
     run: &'a Run,
+    debris_penalty: f32,
     profiles: Vec<Profile>,
     nestings: Vec<Nesting<'a>>,
     baseline: Option<Baseline>,
@@ -76,6 +79,7 @@ impl<'a> Assessor<'a> {
         pool: Pool,
         dendrograms: &'a [Dendrogram],
         wanted: impl Fn(Family, &Partition) -> bool,
+        fixed_count: bool,
         ranker: Option<&'a Ranker>,
         run: &'a Run,
     ) -> Result<Self> {
@@ -86,6 +90,7 @@ impl<'a> Assessor<'a> {
             catalogue: Catalogue::default(),
             ranker,
             run,
+            debris_penalty: if fixed_count { FIXED_COUNT_DEBRIS_PENALTY } else { DEBRIS_PENALTY },
             profiles: Vec::new(),
             nestings: Vec::new(),
             baseline: None,
@@ -227,7 +232,7 @@ impl<'a> Assessor<'a> {
     fn debris(&self, clusters: &[(&Verdict, f32)]) -> f32 {
         let rows = self.sample.len() as f32 * self.sample.copies;
         let least = (DEBRIS_ROWS / rows).min(DEBRIS_SHARE / clusters.len() as f32);
-        DEBRIS_PENALTY * (clusters.iter().filter(|(_, share)| *share < least).count() as f32).sqrt()
+                self.debris_penalty * (clusters.iter().filter(|(_, share)| *share < least).count() as f32).sqrt()
     }
 
     /// The share of the sample's mass in a pairing's cluster.

@@ -12,6 +12,9 @@ use crate::{Points, Real, Result, Run};
 
 /// With more centres than this, turning rows on the fly is a small part of a pass.
 const MOST_CENTRES_TO_KEEP_TILES: usize = 256;
+/// Rough assignments pay with more clusters than this, of at least this mean size.
+const ROUGH_CLUSTERS: usize = 256;
+const ROUGH_SIZE: usize = 256;
 
 /// The exact size-bounded assignment by squared distance. Identical rows that are neighbours, as
 /// they are in canonical order, are solved as one row with a weight.
@@ -46,6 +49,23 @@ impl<'a, T: Real> CentreAssigner<'a, T> {
     /// Starts the next assignment from other prices.
     pub fn set_prices(&mut self, prices: &[f64]) {
         self.prices.copy_from_slice(prices);
+    }
+
+    /// Like [`Self::assign`], but with many large clusters it may miss the bounds by a little to
+    /// save most of the work, and then returns false.
+    pub fn approach(
+        &mut self,
+        centres: &Points<f64>,
+        labels: &mut [u32],
+        run: &Run,
+    ) -> Result<bool> {
+        let (rows, clusters) = (self.tiles.rows(), centres.rows());
+        if self.weights.is_some() || clusters <= ROUGH_CLUSTERS || rows < ROUGH_SIZE * clusters {
+            return self.assign(centres, labels, run).map(|()| true);
+        }
+        let costs = &Distances::new(&self.tiles, centres);
+        let problem = Problem { costs, rows, weights: None, bounds: &self.bounds };
+        Ok(problem.approach(&mut self.prices, labels, run)?.is_some())
     }
 
     /// Overwrites `labels`, which hold an earlier assignment or [`UNASSIGNED`].

@@ -32,6 +32,7 @@ const FINISH_BUDGET: usize = 2_000_000_000;
 const ROW_OVERHEAD: usize = 4000;
 /// The iterations that a swap gets to prove itself.
 const TRIAL_ITERATIONS: usize = 12;
+const FEW_ROWS: usize = 2000;
 const SWAPS_PER_CLUSTER: usize = 4;
 
 /// A solution with the prices that go with it.
@@ -73,7 +74,12 @@ impl<T: Real> Level<'_, T> {
         let mut best = self.exchange(&mut assigner, solution, self.stop, run)?;
         let clusters = self.lower.len();
         let brief = Stop { max_iter: TRIAL_ITERATIONS.min(self.stop.max_iter), ..self.stop };
-        let affordable = SWAP_BUDGET / (TRIAL_ITERATIONS * self.iteration_cost());
+        let alike = (1..clusters)
+            .all(|at| (self.lower[at], self.upper[at]) == (self.lower[0], self.upper[0]));
+        // Swaps gain most on few rows, and where they also decide which cluster gets which bounds.
+        let budget =
+            if alike && self.points.rows() > FEW_ROWS { SWAP_BUDGET / 2 } else { SWAP_BUDGET };
+        let affordable = budget / (TRIAL_ITERATIONS * self.iteration_cost());
         for _ in 0..affordable.min(SWAPS_PER_CLUSTER * (clusters - 1)) {
             let Candidate { solution, prices } = &best;
             let start = perturb(&self.points, self.bounds(), solution, prices, &mut random);

@@ -8,16 +8,27 @@ use crate::{Points, Real, Result, Run};
 
 /// Totals are updated row by row, and counted afresh this often so that rounding cannot build up.
 const RECOUNT_EVERY: usize = 32;
+/// The noise of rough assignments could keep a descent going for ever.
+const MOST_ROUGH_ITERATIONS: usize = 24;
 
 /// Gives every row a cluster, cheaply for these centres and within its own constraints.
 pub(crate) trait Assigner {
     /// Overwrites `labels`, which hold the previous result, or [`UNASSIGNED`] at first.
     fn assign(&mut self, centres: &Points<f64>, labels: &mut [u32], run: &Run) -> Result<()>;
+
+    /// For an iteration that is not the last: false if it missed the constraints to save work.
+    fn approach(&mut self, centres: &Points<f64>, labels: &mut [u32], run: &Run) -> Result<bool> {
+        self.assign(centres, labels, run).map(|()| true)
+    }
 }
 
 impl<T: Real> Assigner for CentreAssigner<'_, T> {
     fn assign(&mut self, centres: &Points<f64>, labels: &mut [u32], run: &Run) -> Result<()> {
         CentreAssigner::assign(self, centres, labels, run)
+    }
+
+    fn approach(&mut self, centres: &Points<f64>, labels: &mut [u32], run: &Run) -> Result<bool> {
+        CentreAssigner::approach(self, centres, labels, run)
     }
 }
 
@@ -85,9 +96,14 @@ pub(super) fn descend<T: Real>(
     let (clusters, columns) = (centres.rows(), centres.columns());
     let mut sums = Sums::empty(clusters, columns);
     let mut counted = vec![UNASSIGNED; labels.len()];
-    let mut iterations = 0;
+    let (mut iterations, mut rough_left) = (0, MOST_ROUGH_ITERATIONS);
     loop {
-        assigner.assign(&centres, &mut labels, run)?;
+        let exact = if rough_left > 0 && iterations + 1 < stop.max_iter {
+            assigner.approach(&centres, &mut labels, run)?
+        } else {
+            assigner.assign(&centres, &mut labels, run).map(|()| true)?
+        };
+        rough_left -= usize::from(!exact);
         run.check()?;
         let moved = labels.iter().zip(&counted).filter(|(now, before)| now != before).count();
         let recount = iterations % RECOUNT_EVERY == 0 || moved > labels.len() / 8;
@@ -107,7 +123,9 @@ pub(super) fn descend<T: Real>(
         }
         let still = (moved == 0 && momentum.is_resting())
             || squared_distance(&means, centres.values()) <= stop.tolerance;
-        if still || iterations >= stop.max_iter {
+        if still && !exact {
+            rough_left = 0;
+        } else if still || iterations >= stop.max_iter {
             if !recount {
                 sums = Sums::of(points, &labels, clusters);
             }

@@ -104,6 +104,15 @@ fn duplicates_are_split_where_the_bounds_demand_it() {
 }
 
 #[test]
+fn many_large_clusters_end_exactly_however_early_they_are_stopped() {
+    let rows = blobs(&[50_000, 28_000], 9.0, 0);
+    let init = Init::Centres(table(&rows[..300]));
+    let given = KMeansOptions { init, max_iter: 3, ..options(300) };
+    let fit = kmeans(&table(&rows), &given, &at_most(&[280]).into(), &Run::default()).unwrap();
+    assert_eq!(fit.sizes.iter().max(), Some(&280));
+}
+
+#[test]
 fn threads_and_row_order_do_not_matter() {
     let rows = blobs(&[9000, 3000, 6000], 16.0, 1);
     let mut order: Vec<usize> = (0..rows.len()).collect();

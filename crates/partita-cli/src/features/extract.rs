@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::recipe::{Encoding, Feature, Recipe};
 use super::{Claim, Missing, scaling};
-use crate::table::{Content, Reading, Table, is_missing_name, key};
+use crate::table::{Content, Decimal, Reading, Table, is_missing_name, key};
 use crate::words::{plural, quote};
 use crate::{limits, memory};
 
@@ -110,10 +110,16 @@ impl Extraction<'_> {
         if width == 0 {
             return Ok(values);
         }
+        let is_plain = slots.iter().all(|Slot { categories, content, .. }| {
+            categories.is_none() && content.decimal == Decimal::Point && content.unit.is_empty()
+        });
         let block_rows = BLOCK_VALUES.div_ceil(width);
         let read_block = |(block, values): (usize, &mut [T])| {
             let mut rows = (block * block_rows..).zip(values.chunks_exact_mut(width));
             rows.try_for_each(|(row, out)| {
+                if is_plain && table.plain_numbers(row, self.columns, out) {
+                    return Ok(());
+                }
                 slots.iter().try_for_each(|slot| self.read_cell(row, slot, out, unknown))
             })
             .err()

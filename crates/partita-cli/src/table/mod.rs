@@ -19,6 +19,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use partita::Real;
 
 pub use cell::Cell;
 pub use groups::{Groups, key};
@@ -191,6 +192,15 @@ impl Table {
             Source::Parquet(grid) => grid.cell(row, column),
             Source::Array(grid) => grid.cell(row, column),
         }
+    }
+
+    /// The quick way to read a row of a text file, for columns with a decimal point and no unit.
+    /// It fails if any cell needs a closer look.
+    #[inline]
+    pub fn plain_numbers<T: Real>(&self, row: usize, columns: &[usize], out: &mut [T]) -> bool {
+        let Source::Text(file) = &self.source else { return false };
+        let columns = columns.iter().map(|column| self.frame.columns.start + column);
+        file.plain_numbers(self.grid_row(row), columns, out)
     }
 
     /// A cell for a format with types: text from a text file becomes the number that it spells,

@@ -5,6 +5,7 @@ mod records;
 pub mod write;
 
 use anyhow::Result;
+use partita::Real;
 
 pub use dialect::Dialect;
 use records::Records;
@@ -27,6 +28,16 @@ impl TextFile {
         }
         let records = Records::split(&text, start, text.len(), dialect.delimiter)?;
         Ok(Self { dialect, text, records })
+    }
+
+    #[inline]
+    pub fn plain_numbers<T: Real>(
+        &self,
+        row: usize,
+        columns: impl Iterator<Item = usize>,
+        out: &mut [T],
+    ) -> bool {
+        self.records.plain_numbers(&self.text, row, columns, out).is_some()
     }
 
     /// A row as it is written, up to the end of its first `cells` cells.

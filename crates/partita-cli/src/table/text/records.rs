@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use anyhow::{Result, bail};
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
+use partita::Real;
 use rayon::prelude::*;
 
 use crate::{limits, memory};
@@ -114,6 +115,26 @@ impl Records {
             Some(b'"' | b' ' | b'\t') => self.unquote(written),
             _ => written.into(),
         })
+    }
+
+    /// Reads these cells of a record if each is a finite number and nothing else, as most are.
+    #[inline]
+    pub fn plain_numbers<T: Real>(
+        &self,
+        text: &str,
+        row: usize,
+        columns: impl Iterator<Item = usize>,
+        out: &mut [T],
+    ) -> Option<()> {
+        let (start, ends) = self.ends(row);
+        let record = &text.as_bytes()[start..];
+        for (column, out) in columns.zip(out) {
+            let start = if column == 0 { 0 } else { *ends.get(column - 1)? as usize + 1 };
+            let value: f64 =
+                fast_float2::parse(record.get(start..*ends.get(column)? as usize)?).ok()?;
+            *out = T::from_f64(Some(value).filter(|value| value.is_finite())?);
+        }
+        Some(())
     }
 
     fn unquote<'a>(&self, written: &'a str) -> Cow<'a, str> {

@@ -86,8 +86,15 @@ pub(super) fn search<T: Real, R>(
     let wanted = |family, partition: &Partition| {
         recipe.families.contains(&family) && near_allowed(partition.clusters)
     };
-    let mut assessor =
-        Assessor::new(sample, pool, &dendrograms, wanted, job.options.n_clusters.is_some(), recipe.ranker.as_ref(), run)?;
+    let mut assessor = Assessor::new(
+        sample,
+        pool,
+        &dendrograms,
+        wanted,
+        job.options.n_clusters.is_some(),
+        recipe.ranker.as_ref(),
+        run,
+    )?;
     run.report("Improving the best", 2, 3)?;
     if recipe.edits {
         improve::improve(&mut assessor, &job.settings.clusters, preference)?;

@@ -232,7 +232,8 @@ impl<'a> Assessor<'a> {
     fn debris(&self, clusters: &[(&Verdict, f32)]) -> f32 {
         let rows = self.sample.len() as f32 * self.sample.copies;
         let least = (DEBRIS_ROWS / rows).min(DEBRIS_SHARE / clusters.len() as f32);
-                self.debris_penalty * (clusters.iter().filter(|(_, share)| *share < least).count() as f32).sqrt()
+        self.debris_penalty
+            * (clusters.iter().filter(|(_, share)| *share < least).count() as f32).sqrt()
     }
 
     /// The share of the sample's mass in a pairing's cluster.

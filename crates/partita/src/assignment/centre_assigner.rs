@@ -6,15 +6,13 @@ use super::UNASSIGNED;
 use super::costs::{Costs, Offer, ROWS_PER_TASK};
 use super::distances::Distances;
 use super::network::Share;
+use super::rough::Rough;
 use super::tiles::Tiles;
 use super::transport::{Bounds, Problem};
 use crate::{Points, Real, Result, Run};
 
 /// With more centres than this, turning rows on the fly is a small part of a pass.
 const MOST_CENTRES_TO_KEEP_TILES: usize = 256;
-/// Rough assignments pay with more clusters than this, of at least this mean size.
-const ROUGH_CLUSTERS: usize = 256;
-const ROUGH_SIZE: usize = 256;
 
 /// The exact size-bounded assignment by squared distance. Identical rows that are neighbours, as
 /// they are in canonical order, are solved as one row with a weight.
@@ -25,6 +23,7 @@ pub(crate) struct CentreAssigner<'a, T: Real> {
     distinct_labels: Vec<u32>,
     bounds: Bounds,
     prices: Vec<f64>,
+    rough: Rough,
 }
 
 impl<'a, T: Real> CentreAssigner<'a, T> {
@@ -38,7 +37,14 @@ impl<'a, T: Real> CentreAssigner<'a, T> {
             tiles.keep();
         }
         let distinct_labels = vec![UNASSIGNED; weights.as_ref().map_or(0, Vec::len)];
-        Self { tiles, weights, distinct_labels, bounds, prices: vec![0.0; lower.len()] }
+        Self {
+            tiles,
+            weights,
+            distinct_labels,
+            bounds,
+            prices: vec![0.0; lower.len()],
+            rough: Rough::new(),
+        }
     }
 
     /// The prices that prove the last assignment optimal.
@@ -49,6 +55,7 @@ impl<'a, T: Real> CentreAssigner<'a, T> {
     /// Starts the next assignment from other prices.
     pub fn set_prices(&mut self, prices: &[f64]) {
         self.prices.copy_from_slice(prices);
+        self.rough = Rough::new();
     }
 
     /// Like [`Self::assign`], but with many large clusters it may miss the bounds by a little to
@@ -60,12 +67,13 @@ impl<'a, T: Real> CentreAssigner<'a, T> {
         run: &Run,
     ) -> Result<bool> {
         let (rows, clusters) = (self.tiles.rows(), centres.rows());
-        if self.weights.is_some() || clusters <= ROUGH_CLUSTERS || rows < ROUGH_SIZE * clusters {
+        if self.weights.is_some() || !self.rough.pays(rows, clusters) {
             return self.assign(centres, labels, run).map(|()| true);
         }
         let costs = &Distances::new(&self.tiles, centres);
         let problem = Problem { costs, rows, weights: None, bounds: &self.bounds };
-        Ok(problem.approach(&mut self.prices, labels, run)?.is_some())
+        self.rough.assign(&problem, &mut self.prices, labels, run)?;
+        Ok(false)
     }
 
     /// Overwrites `labels`, which hold an earlier assignment or [`UNASSIGNED`].

@@ -56,7 +56,10 @@ pub(super) fn rank<S: Simd, const DEPTH: usize>(
                 let centre = simd.splat_u32s((block * BLOCK + within) as u32);
                 for half in 0..2 {
                     let value = simd.mul_add_e_f32s(sums[within][half], shrink, offset);
-                    insert(simd, &mut values[half], &mut centres[half], value, centre);
+                    // A long list is dear to update, and most centres enter no row's.
+                    if DEPTH <= 4 || any_less(simd, value, values[half][DEPTH - 1]) {
+                        insert(simd, &mut values[half], &mut centres[half], value, centre);
+                    }
                 }
             }
         }
@@ -69,6 +72,12 @@ pub(super) fn rank<S: Simd, const DEPTH: usize>(
         }
     }
     ranking
+}
+
+#[inline(always)]
+fn any_less<S: Simd>(simd: S, left: S::f32s, right: S::f32s) -> bool {
+    let [one, zero] = [simd.splat_f32s(1.0), simd.splat_f32s(0.0)];
+    simd.reduce_sum_f32s(simd.select_f32s(simd.less_than_f32s(left, right), one, zero)) > 0.0
 }
 
 /// One step of an insertion sort in every lane, without branches.

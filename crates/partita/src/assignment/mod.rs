@@ -14,6 +14,7 @@ mod moves;
 mod network;
 mod partial;
 mod paths;
+mod rough;
 mod sleepers;
 #[cfg(test)]
 mod tests;

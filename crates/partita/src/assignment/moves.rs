@@ -35,26 +35,34 @@ pub(super) struct Move {
     pub to: u32,
 }
 
-impl Ord for Move {
+/// A move that waits in the queue between two clusters, which tell its slots. There are millions.
+#[derive(Debug, Clone, Copy)]
+#[repr(Rust, packed(4))]
+struct Queued {
+    added_cost: f64,
+    item: u32,
+}
+
+impl Ord for Queued {
     /// The cheapest is the greatest, for the heap.
     fn cmp(&self, other: &Self) -> Ordering {
-        other.added_cost.partial_cmp(&self.added_cost).unwrap_or(Ordering::Equal)
+        { other.added_cost }.partial_cmp(&{ self.added_cost }).unwrap_or(Ordering::Equal)
     }
 }
 
-impl PartialOrd for Move {
+impl PartialOrd for Queued {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for Move {
+impl PartialEq for Queued {
     fn eq(&self, other: &Self) -> bool {
-        self.added_cost == other.added_cost
+        self.cmp(other).is_eq()
     }
 }
 
-impl Eq for Move {}
+impl Eq for Queued {}
 
 /// The ways out of one cluster. A few members are quicker to scan than to queue.
 #[derive(Debug, Clone, Default)]
@@ -65,7 +73,7 @@ pub(super) struct Exits {
     pub targets: Vec<u32>,
     /// The cheapest move to each of those; infinite if there is none just now.
     pub cheapest: Vec<f64>,
-    queues: Vec<BinaryHeap<Move>>,
+    queues: Vec<BinaryHeap<Queued>>,
 }
 
 #[derive(Debug)]
@@ -118,7 +126,10 @@ impl Moves {
     /// The cheapest queued move between two clusters.
     pub fn cheapest(&self, from: u32, to: u32) -> Option<Move> {
         let exits = &self.exits[from as usize];
-        exits.queues[exits.targets.binary_search(&to).ok()?].peek().copied()
+        let Queued { added_cost, item } =
+            *exits.queues[exits.targets.binary_search(&to).ok()?].peek()?;
+        let slot = |cluster| self.slots(item).iter().position(|slot| slot.cluster == cluster);
+        Some(Move { added_cost, item, from: slot(from)? as u32, to: slot(to)? as u32 })
     }
 
     pub fn put(&mut self, item: u32, slot: u32, amount: u32) {
@@ -142,14 +153,17 @@ impl Moves {
         if place.held > 0 {
             return;
         }
-        let exits = &mut self.exits[place.cluster as usize];
+        let cluster = place.cluster;
+        let exits = &mut self.exits[cluster as usize];
         if let Some(index) = exits.members.iter().position(|&member| member == (item, slot)) {
             exits.members.swap_remove(index);
         }
         // Moves of items that have left are dropped only when they reach the top of a queue. Even a
         // scanned member can have some there, from an earlier stay.
-        let has_left = |top: &Move| {
-            self.slots[self.items[top.item as usize].start + top.from as usize].held == 0
+        let has_left = |top: &Queued| {
+            let Item { start, len, .. } = self.items[top.item as usize];
+            let slots = &self.slots[start..][..len as usize];
+            !slots.iter().any(|slot| slot.cluster == cluster && slot.held > 0)
         };
         for other in &self.slots[start..][..len as usize] {
             if let Ok(index) = exits.targets.binary_search(&other.cluster) {
@@ -177,7 +191,7 @@ impl Moves {
                 index
             });
             let added_cost = there.cost - here.cost;
-            exits.queues[index].push(Move { added_cost, item, from, to });
+            exits.queues[index].push(Queued { added_cost, item });
             exits.cheapest[index] = exits.cheapest[index].min(added_cost);
         }
     }

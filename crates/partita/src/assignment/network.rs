@@ -15,8 +15,11 @@ const FIRST_BATCH: usize = 4;
 const LEAST_BATCH: usize = 16;
 /// Clusters of up to this mean size have their members scanned, not queued.
 const SMALL_CLUSTER: usize = 16;
-/// Rows that one thread shortlists at a time.
-const SHORTLIST_TASK: usize = 256;
+/// Rows that are shortlisted together, and the fewest costs that are worth a thread.
+const SHORTLIST_TASK: usize = 32;
+const TASK_COSTS: usize = 32_768;
+/// Rows whose fresh shortlists are held at one time.
+const ASKED_AT_ONCE: usize = 16_384;
 
 /// The rows to assign, each at its cheapest cluster under the starting prices.
 pub(super) struct Supply<'a> {
@@ -192,8 +195,7 @@ impl<'a> Network<'a> {
         let count = self.sleepers.woken(cluster).max(LEAST_BATCH);
         self.sleepers.restock(cluster);
         let positions: Vec<u32> = self.sleepers.wake(cluster, count).collect();
-        let lists = self.shortlist(&*self.starting, &positions);
-        self.admit(&positions, &lists);
+        self.admit(&positions);
     }
 
     fn wake_borders(&mut self, run: &Run) -> Result<()> {
@@ -205,15 +207,17 @@ impl<'a> Network<'a> {
             let count = least + (mean_gap + 2 * excess.max(0)) as usize;
             positions.extend(self.sleepers.wake(cluster, count));
         }
-        let lists = self.shortlist_all(&*self.starting, &positions, run)?;
-        for (positions, lists) in positions.chunks(SHORTLIST_TASK).zip(&lists) {
-            self.admit(positions, lists);
-        }
-        Ok(())
+        positions.chunks(ASKED_AT_ONCE).try_for_each(|positions| {
+            self.admit(positions);
+            run.check()
+        })
     }
 
-    fn admit(&mut self, positions: &[u32], lists: &Shortlists) {
-        for (&position, (offers, floor)) in positions.iter().zip(lists.iter()) {
+    fn admit(&mut self, positions: &[u32]) {
+        let lists = self.shortlist_all(&*self.starting, positions);
+        for (&position, (offers, floor)) in
+            positions.iter().zip(lists.iter().flat_map(Shortlists::iter))
+        {
             let item = self.moves.add(position, offers, floor, self.is_heavy(position));
             if let Some(&earlier) = self.earlier.get(position as usize)
                 && earlier != UNASSIGNED
@@ -242,7 +246,7 @@ impl<'a> Network<'a> {
     }
 
     fn shortlist(&self, quotes: &dyn Quotes, positions: &[u32]) -> Shortlists {
-        let depth = if self.mean_size > 4 * SMALL_CLUSTER && self.sink() <= 128 { 4 } else { 8 };
+        let depth = if self.mean_size > 4 * SMALL_CLUSTER { 4 } else { 8 };
         let rows: Vec<u32> = positions.iter().map(|&at| self.supply.row(at)).collect();
         let lists = quotes.shortlist(&rows, depth);
         if !positions.iter().any(|&position| self.is_heavy(position)) {
@@ -262,25 +266,32 @@ impl<'a> Network<'a> {
         longer
     }
 
-    fn shortlist_all(
-        &self,
-        quotes: &dyn Quotes,
-        positions: &[u32],
-        run: &Run,
-    ) -> Result<Vec<Shortlists>> {
-        let tasks = positions.par_chunks(SHORTLIST_TASK).with_min_len(4);
-        tasks.map(|positions| run.check().map(|()| self.shortlist(quotes, positions))).collect()
+    fn shortlist_all(&self, quotes: &dyn Quotes, positions: &[u32]) -> Vec<Shortlists> {
+        let least_tasks = (TASK_COSTS / (SHORTLIST_TASK * self.sink())).clamp(1, 32);
+        let tasks = positions.par_chunks(SHORTLIST_TASK).with_min_len(least_tasks);
+        tasks.map(|positions| self.shortlist(quotes, positions)).collect()
     }
 
-    fn shortlist_items(
-        &self,
+    /// Shows `visit` each item's cheapest offers under `prices`, and the floor under its others.
+    fn ask_again(
+        &mut self,
         items: &[u32],
         prices: Vec<f64>,
         run: &Run,
-    ) -> Result<Vec<Shortlists>> {
-        let position = |&item: &u32| self.moves.items[item as usize].position;
-        let positions: Vec<u32> = items.iter().map(position).collect();
-        self.shortlist_all(&*self.costs.quotes(prices), &positions, run)
+        mut visit: impl FnMut(&mut Self, u32, &[Offer], f64),
+    ) -> Result<()> {
+        let quotes = self.costs.quotes(prices);
+        items.chunks(ASKED_AT_ONCE).try_for_each(|items| {
+            let position = |&item: &u32| self.moves.items[item as usize].position;
+            let positions: Vec<u32> = items.iter().map(position).collect();
+            let lists = self.shortlist_all(&*quotes, &positions);
+            for (&item, (offers, floor)) in
+                items.iter().zip(lists.iter().flat_map(Shortlists::iter))
+            {
+                visit(self, item, offers, floor);
+            }
+            run.check()
+        })
     }
 
     /// One of the slots that hold an item; they all have the same net cost.
@@ -335,21 +346,18 @@ impl<'a> Network<'a> {
         if items.is_empty() {
             return Ok(false);
         }
-        let lists = self.shortlist_items(&items, self.prices[..self.sink()].to_vec(), run)?;
-        let mut moved = false;
-        for (&item, (offers, mut floor)) in
-            items.iter().zip(lists.iter().flat_map(Shortlists::iter))
-        {
-            let offers = self.unlisted(item, offers);
-            let best = offers.iter().map(|offer| offer.net(&self.prices)).fold(floor, f64::min);
-            if best < self.net_to_beat(item).min(floor) {
-                self.accept(item, &offers);
+        let (prices, mut moved) = (self.prices[..self.sink()].to_vec(), false);
+        self.ask_again(&items, prices, run, |network, item, offers, mut floor| {
+            let offers = network.unlisted(item, offers);
+            let best = offers.iter().map(|offer| offer.net(&network.prices)).fold(floor, f64::min);
+            if best < network.net_to_beat(item).min(floor) {
+                network.accept(item, &offers);
                 moved = true;
             } else {
                 floor = best;
             }
-            self.moves.items[item as usize].floor = floor;
-        }
+            network.moves.items[item as usize].floor = floor;
+        })?;
         Ok(moved)
     }
 
@@ -360,12 +368,11 @@ impl<'a> Network<'a> {
         hidden.pop();
         let inside = |&item: &u32| hidden[self.home(item).cluster as usize].is_infinite();
         let items: Vec<u32> = (0..self.moves.items.len() as u32).filter(inside).collect();
-        let lists = self.shortlist_items(&items, hidden, run)?;
         let mut ways = Vec::new();
-        for (&item, (offers, _)) in items.iter().zip(lists.iter().flat_map(Shortlists::iter)) {
-            let net = self.net_to_beat(item);
+        self.ask_again(&items, hidden, run, |network, item, offers, _| {
+            let net = network.net_to_beat(item);
             ways.extend(offers.iter().map(|&offer| (offer, offer.cost - net, item)));
-        }
+        })?;
         if ways.is_empty() {
             let reason = "the clusters that the rows may join cannot meet the size bounds";
             return Err(Error::Infeasible(reason.into()));

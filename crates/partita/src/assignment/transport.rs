@@ -9,11 +9,9 @@ use crate::partition::scramble;
 use crate::{Error, Result, Run};
 
 /// A sample is thinned until about this many of its rows must move for each cluster.
-const MOVES_PER_CLUSTER: usize = 8;
+pub(super) const MOVES_PER_CLUSTER: usize = 8;
 /// Below this, a sample saves less than it costs.
 const LEAST_STRIDE: usize = 4;
-/// A rough assignment looks closely at no more than one row in this many.
-const ROUGH_STRIDE: usize = 8;
 
 /// The sizes that each cluster may have.
 #[derive(Debug, Clone)]
@@ -106,17 +104,7 @@ impl Problem<'_> {
         labels: &mut [u32],
         run: &Run,
     ) -> Result<Vec<Share>> {
-        let choices = choose_all(&*self.costs.quotes(prices.clone()), self.rows, run)?;
-        self.solve_from(choices, prices, labels, run)
-    }
-
-    fn solve_from(
-        &self,
-        mut choices: Vec<Choice>,
-        prices: &mut Vec<f64>,
-        labels: &mut [u32],
-        run: &Run,
-    ) -> Result<Vec<Share>> {
+        let mut choices = choose_all(&*self.costs.quotes(prices.clone()), self.rows, run)?;
         if let Some(row) = choices.iter().position(|choice| choice.cluster == UNASSIGNED) {
             return Err(Error::Infeasible(format!("row {row} may join no cluster")));
         }
@@ -146,30 +134,6 @@ impl Problem<'_> {
                 Err(error) => return Err(error),
             }
         }
-    }
-
-    /// If very many rows must move, only corrects the prices once on a sample, and gives each row
-    /// its cheapest cluster. Otherwise it solves. Returns the shares only in that case.
-    pub fn approach(
-        &self,
-        prices: &mut Vec<f64>,
-        labels: &mut [u32],
-        run: &Run,
-    ) -> Result<Option<Vec<Share>>> {
-        let mut choices = choose_all(&*self.costs.quotes(prices.clone()), self.rows, run)?;
-        let supply = Supply::new(None, self.weights, &choices, prices.len());
-        let imbalance = self.bounds.imbalance(&supply.sizes, prices);
-        if imbalance < 2 * prices.len() {
-            return self.solve_from(choices, prices, labels, run).map(Some);
-        }
-        let thinnest = self.rows / (MOVES_PER_CLUSTER * prices.len());
-        let stride =
-            (imbalance / (MOVES_PER_CLUSTER * prices.len())).max(ROUGH_STRIDE).min(thinnest);
-        let corrected = self.prices_from_sample(&supply, stride.max(1), prices, run)?;
-        self.choose_again(&mut choices, prices, &corrected, run)?;
-        *prices = corrected;
-        labels.iter_mut().zip(&choices).for_each(|(label, choice)| *label = choice.cluster);
-        Ok(None)
     }
 
     fn prices_from_sample(

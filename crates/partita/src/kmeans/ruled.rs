@@ -70,7 +70,7 @@ impl<'a, T: Real> Ruled<'a, T> {
         });
         let gathered = Points::trusted(at_means.collect::<Vec<T>>(), self.points.columns());
         let (lower, upper) = self.problem.likely_sizes();
-        let search = Starts::new(&gathered, &lower, &upper, init.clone(), self.stop);
+        let search = || Starts::new(&gathered, &lower, &upper, init.clone(), self.stop);
         let given = matches!(init, Init::Centres(_));
         let descents = if given {
             1
@@ -81,9 +81,9 @@ impl<'a, T: Real> Ruled<'a, T> {
         let descend = |start: usize| {
             run.report("Meeting the rules", start, descents)?;
             let centres = match start {
-                0 if !given => self.numbered_by_pins(search.best(starts, run)?.centres, run)?,
-                _ if !given => self.numbered_by_pins(search.centres(start as u64, run)?, run)?,
-                _ => search.centres(0, run)?,
+                0 if !given => self.numbered_by_pins(search().best(starts, run)?.centres, run)?,
+                _ if !given => self.numbered_by_pins(search().centres(start as u64, run)?, run)?,
+                _ => search().centres(0, run)?,
             };
             let mut sized = CentreAssigner::new(&gathered, &lower, &upper);
             let mut labels = vec![UNASSIGNED; gathered.rows()];

@@ -58,7 +58,7 @@ impl<'a, T: Real> Starts<'a, T> {
     }
 
     /// The best partition from `starts` starts.
-    pub fn best(&self, starts: usize, run: &Run) -> Result<Solution> {
+    pub fn best(mut self, starts: usize, run: &Run) -> Result<Solution> {
         if let Init::Centres(given) = &self.init {
             return self.levels[0].descend_from(given.clone(), run);
         }
@@ -72,8 +72,11 @@ impl<'a, T: Real> Starts<'a, T> {
             candidates.extend(batch.collect::<Result<Vec<_>>>()?);
             keep_best(&mut candidates, kept);
         }
-        for (done, level) in self.levels.iter().rev().enumerate().skip(1) {
-            run.report("Refining on more rows", done, self.levels.len())?;
+        let levels = self.levels.len();
+        for done in 1..levels {
+            run.report("Refining on more rows", done, levels)?;
+            self.levels.pop();
+            let level = self.coarsest();
             let mut refined = Vec::new();
             for batch in candidates.chunks(Self::at_once(level)) {
                 let batch = batch.par_iter().map(|candidate| level.refine(candidate, run));

@@ -11,12 +11,26 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlwt
 
 X = np.random.default_rng(0).normal(size=(60, 3)).round(6) + np.arange(60)[:, None] % 3 * 8
 FRAME = pd.DataFrame(X, columns=["a", "b", "c"])
 LISTS = {"list": pa.list_(pa.float64()), "fixed list": pa.list_(pa.float64(), 3)}
+
+
+def write_old_workbook(name):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("data")
+    for row, cells in enumerate([list(FRAME), *X.tolist()]):
+        for column, cell in enumerate(cells):
+            sheet.write(row, column, cell)
+    book.save(name)
+
+
 WRITERS = {
     "t.xlsx": lambda name: FRAME.to_excel(name, startrow=2, startcol=1),
+    "t.ods": lambda name: FRAME.to_excel(name, index=False),
+    "t.xls": write_old_workbook,
     "index.csv": lambda name: pd.DataFrame(X, index=np.arange(60) * 7).to_csv(name),
     "savetxt.txt": lambda name: np.savetxt(name, X, header="a b c"),
     "c.npy": lambda name: np.save(name, X),

@@ -42,3 +42,34 @@ def test_bad_run_arguments_are_quoted(arguments):
     [(name, value)] = arguments.items()
     with pytest.raises(ValueError, match=f"{name}.*{value}"):
         make_job(**arguments)
+
+
+CAPPED = """
+import resource
+import numpy as np
+from partita import KMeansConstrained, ParetoClustering, criteria, resize
+
+X, labels = np.random.default_rng(0).random((5_000_000, 2)), np.arange(5_000_000) % 2
+fit = lambda X, labels: {job}
+fit(X[:100], labels[:100])
+with open("/proc/self/statm") as pages:
+    cap = int(pages.read().split()[0]) * resource.getpagesize() + (300 << 20)
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+fit(X, labels)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize(
+    "job",
+    [
+        "ParetoClustering(n_jobs=1).fit(X)",
+        "KMeansConstrained(2, n_jobs=1).fit(X)",
+        "criteria(X, labels, n_jobs=1)",
+        "resize(labels, [len(X) - 9, 9], X)",
+    ],
+)
+def test_a_job_too_large_for_the_memory_raises_instead_of_aborting(job):
+    code = CAPPED.format(job=job)
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "MemoryError: there is not enough memory" in ended.stderr

@@ -132,7 +132,7 @@ class ParetoClustering(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Labels:
-        """Give each row of X the cluster of the nearest fitted row. No constraint applies."""
+        """Give each row of X the cluster of the nearest fitted rows. No constraint applies."""
         check_is_fitted(self, "front_")
         points, job = check_points(X, self, reset=False), make_job(n_jobs=self.n_jobs)
         return self._neighbors.predictor(job).predict(points, job)

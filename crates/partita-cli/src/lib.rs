@@ -86,7 +86,7 @@ fn report_failure(error: &anyhow::Error) -> u8 {
         Some(Error::NotFound(_)) => (NOT_FOUND, "none found: "),
         Some(Error::Internal(_) | Error::Cancelled) => (FAILED, ""),
         None if error.is::<files::CannotWrite>() => (FAILED, ""),
-        Some(Error::InvalidInput(_)) | None => (BAD_INPUT, ""),
+        Some(Error::InvalidInput(_) | Error::OutOfMemory(_)) | None => (BAD_INPUT, ""),
     };
     writeln!(std::io::stderr(), "error: {kind}{}", words::printable(&format!("{error:#}"))).ok();
     status

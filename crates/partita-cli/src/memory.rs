@@ -1,18 +1,7 @@
 //! The large buffers of a run: the file, and the numbers in it.
 
-use anyhow::{Result, ensure};
-
-use crate::words::count;
-
-/// Fails with a message where allocating this much would abort the process.
-pub fn require(bytes: usize) -> Result<()> {
-    let mut probe = Vec::<u8>::new();
-    let has_room = probe.try_reserve_exact(bytes).is_ok();
-    // Or the compiler would take the unused allocation away, and its failure with it.
-    std::hint::black_box(probe);
-    ensure!(has_room, "there is not enough memory for another {} MiB", count(bytes >> 20));
-    Ok(())
-}
+use anyhow::Result;
+use partita::memory::require;
 
 /// A vector of zeros, or an error if there is no room for it.
 pub fn zeroed<T: Copy + Default>(length: usize) -> Result<Vec<T>> {

@@ -2,7 +2,7 @@
 
 use partita::Error;
 use pyo3::create_exception;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 create_exception!(
@@ -32,6 +32,7 @@ impl<T> OrRaise<T> for partita::Result<T> {
                 Error::InvalidInput(_) => PyValueError::new_err(message),
                 Error::Infeasible(_) => InfeasibleError::new_err(message),
                 Error::NotFound(_) => SearchBudgetError::new_err(message),
+                Error::OutOfMemory(_) => PyMemoryError::new_err(message),
                 Error::Cancelled => PyKeyboardInterrupt::new_err(()),
                 Error::Internal(_) => PyRuntimeError::new_err(message),
             }

@@ -15,6 +15,9 @@ pub enum Error {
     /// The search spent its budget without a result and without a proof that there is none.
     #[error("{0}")]
     NotFound(String),
+    /// The work needs about this many more bytes, and the system refuses them.
+    #[error("there is not enough memory: this needs about {} MiB more", .0 >> 20)]
+    OutOfMemory(usize),
     /// The caller asked the run to stop.
     #[error("interrupted")]
     Cancelled,

@@ -20,6 +20,7 @@ pub mod criteria;
 pub mod distributed;
 pub mod generate;
 pub mod kmeans;
+pub mod memory;
 pub mod points;
 pub mod resize;
 pub mod study;

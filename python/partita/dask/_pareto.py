@@ -40,7 +40,7 @@ class ParetoClustering(_pareto.ParetoClustering):
     Attributes
     ----------
     labels_ : Dask array, or Dask series for a data frame
-        Lazy, and aligned with the input: each row has the cluster of the nearest sampled row.
+        Lazy, and aligned with the input: each row has the cluster of the nearest sampled rows.
     n_clusters_ : int
     front_ : list
         Best first; each has `n_clusters`, `objectives`, `score` and lazy `labels`.
@@ -76,7 +76,7 @@ class ParetoClustering(_pareto.ParetoClustering):
         return self
 
     def predict(self, X: Any) -> Any:
-        """Return lazy labels: the cluster of the sampled row that is nearest to each row of X."""
+        """Return lazy labels: the cluster of the sampled rows that are nearest to each row of X."""
         check_is_fitted(self, "front_")
         return Blocks(X, self, reset=False).labels(self._labelling, counted=False)
 

@@ -203,7 +203,7 @@ impl Dataset {
         scaling::apply(&mut values, &self.recipe);
         self.check_rows(extraction.table, &values)?;
         // Every method works on a sorted copy.
-        crate::memory::require(size_of_val(&values[..]))?;
+        partita::memory::require(size_of_val(&values[..]))?;
         self.points = Some(Points::new(values, width)?.into());
         Ok(())
     }

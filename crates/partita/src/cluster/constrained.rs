@@ -11,7 +11,7 @@ use super::lift::Lift;
 use super::misfit::Misfit;
 use super::repair::{MoveCosts, stray_share};
 use super::{Front, Job, Preset, paper, standard};
-use crate::criteria::{Builtin, Pair};
+use crate::criteria::Pair;
 use crate::partition::Partition;
 use crate::points::Real;
 use crate::pool::Sample;
@@ -36,7 +36,7 @@ pub(super) fn front<T: Real>(job: &Job<T>) -> Result<Front> {
     let lift = Lift::new(job, &sample)?;
     let misfit = Misfit::new(&job.constraints, &lift.frozen.labels);
     let published = job.options.preset == Preset::Paper;
-    let near = job.neighborhood(published || job.options.criteria.has(Builtin::Split))?;
+    let near = if published { job.neighborhood(true)? } else { job.measuring_neighborhood()? };
     let (mut recipe, mut given) = (Recipe::shipped()?, Vec::new());
     if published {
         recipe = recipe.without_search();

@@ -3,7 +3,7 @@
 use super::{Clarity, Front, Job, MAX_MEMBERS, Member};
 use crate::Result;
 use crate::criteria::{Atoms, Builtin, Gauge, Objective};
-use crate::neighbors::{Effort, Neighborhood};
+use crate::neighbors::{Effort, FEW_COLUMNS, Neighborhood};
 use crate::partition::Partition;
 use crate::points::Real;
 use crate::search::dominates;
@@ -36,8 +36,8 @@ pub(super) enum Ranking {
 }
 
 pub(super) fn diameter_effort<T: Real>(job: &Job<T>) -> Effort {
-    let quadratic =
-        job.canonical.points.columns() > 5 && job.distinct.points.rows() > EXACT_DIAMETER_ROWS;
+    let quadratic = job.canonical.points.columns() > FEW_COLUMNS
+        && job.distinct.points.rows() > EXACT_DIAMETER_ROWS;
     if quadratic && job.options.preset == super::Preset::Default {
         Effort::Bounded
     } else {

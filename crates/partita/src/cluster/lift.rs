@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::Job;
+use super::poll::Poll;
 use crate::Result;
 use crate::kmeans::{Sums, gap};
 use crate::neighbors::{Effort, Graph, Index};
@@ -21,22 +22,26 @@ const OFF_CENTRE: f32 = 0.04;
 /// Each sorted row's nearest sample row. The rows that share one form an atom.
 pub(super) struct Lift {
     pub frozen: Partition,
+    /// The sample rows near each distinct row, if the graph leaves some rows without neighbours.
+    poll: Option<Poll>,
 }
 
 impl Lift {
     pub fn new<T: Real>(job: &Job<T>, sample: &Sample) -> Result<Self> {
         let distinct = &job.distinct;
-        let mut nearest = vec![0; distinct.points.rows()];
+        let (mut nearest, mut kept) = (vec![0; distinct.points.rows()], None);
         if sample.len() < nearest.len() {
             let drawn = distinct.points.select(&sample.sites);
-            nearest = Index::new(&drawn, Effort::Exact, job.run)?.nearest(
-                &distinct.points,
-                1,
-                job.run,
-            )?;
+            let index = Index::new(&drawn, Effort::Exact, job.run)?;
+            let votes = job.graph_stride() > 1;
+            let width = if votes { Poll::width(&drawn) } else { 1 };
+            let poll = Poll::new(&index, &distinct.points, width, job.run)?;
+            nearest = poll.nearest().collect();
+            kept = votes.then_some(poll);
         }
         (0..).zip(&sample.sites).for_each(|(atom, &site)| nearest[site as usize] = atom);
-        Ok(Self { frozen: Partition { labels: distinct.spread(&nearest), clusters: sample.len() } })
+        let frozen = Partition { labels: distinct.spread(&nearest), clusters: sample.len() };
+        Ok(Self { frozen, poll: kept })
     }
 
     /// The partitions over new atoms, and those atoms. They come best first, with their scores.
@@ -99,6 +104,15 @@ impl Lift {
             (0..sample.len() as u32).map(|atom| nearby_clusters(sample, partition, atom)).collect();
         let by_centroid = follows_centroids(sample, partition, &choices);
         let (points, atoms) = (&job.canonical.points, &self.frozen.labels);
+        if let Some(poll) = self.poll.as_ref().filter(|_| !by_centroid) {
+            let mut labels = poll.winners(&partition.labels);
+            // Sample rows keep their labels, so that no cluster is lost.
+            for (&site, &label) in sample.sites.iter().zip(&partition.labels) {
+                labels[site as usize] = label;
+            }
+            let labels = job.distinct.spread(&labels);
+            return Ok(Partition { labels, clusters: partition.clusters });
+        }
         let rim: Vec<u32> = (0..job.rows() as u32)
             .filter(|&row| choices[atoms[row as usize] as usize].len() > 1)
             .collect();

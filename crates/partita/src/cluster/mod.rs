@@ -24,6 +24,7 @@ mod lift;
 mod misfit;
 mod options;
 mod paper;
+mod poll;
 mod predictor;
 mod repair;
 mod standard;
@@ -37,10 +38,14 @@ pub use predictor::Predictor;
 use self::lab::Recipe;
 use self::options::Settings;
 use crate::constraints::{Checked, Constraints};
+use crate::criteria::Builtin;
 use crate::error::require;
-use crate::neighbors::{Effort, Neighborhood};
+use crate::neighbors::{Effort, FEW_COLUMNS, Neighborhood};
 use crate::points::{Canonical, Centring, Distinct, Points, Real};
 use crate::{Result, Run};
+
+/// In many columns a row's search costs more with every row, so only this many are searched for.
+const MOST_GRAPH_ROWS: usize = 65_536;
 
 /// Searches for the front of partitions that trade one criterion against the other, and ranks it.
 pub fn cluster<T: Real>(
@@ -99,6 +104,7 @@ fn with_job<T: Real, R: Send>(
     let checked = constraints.check(points.rows())?;
     let settings = options.check(points.rows(), &checked)?;
     run.install(|| {
+        points.require_room(Neighborhood::bytes_per_row(settings.neighbors))?;
         run.report("Finding neighbours", 0, 1)?;
         let mut canonical = Canonical::new(&options.metric.embed(points)?, Centring::None);
         canonical.check_range()?;
@@ -121,6 +127,24 @@ impl<T: Real> Job<'_, T> {
             Effort::Bounded,
             self.run,
         )
+    }
+
+    /// One row in this many has its neighbours found, when the graph only measures connectivity.
+    fn graph_stride(&self) -> usize {
+        let slow = self.canonical.points.columns() > FEW_COLUMNS
+            && self.distinct.points.rows() > MOST_GRAPH_ROWS
+            && !self.options.criteria.has(Builtin::Split);
+        if slow { self.rows().div_ceil(MOST_GRAPH_ROWS) } else { 1 }
+    }
+
+    /// What the default preset needs to measure its front on all rows.
+    fn measuring_neighborhood(&self) -> Result<Neighborhood> {
+        match self.graph_stride() {
+            1 => self.neighborhood(self.options.criteria.has(Builtin::Split)),
+            stride => {
+                Neighborhood::of_some(&self.distinct, self.settings.neighbors, stride, self.run)
+            }
+        }
     }
 
     fn allows(&self, clusters: usize) -> bool {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::poll::Poll;
 use crate::error::require;
 use crate::neighbors::{Effort, Graph, Index};
 use crate::partition::scramble;
@@ -14,8 +15,9 @@ const KEPT_ROWS: usize = 20_000;
 /// A row with another cluster among this many neighbours is on a boundary.
 const BOUNDARY_NEIGHBORS: usize = 6;
 
-/// Gives a new row the cluster of the nearest row that it remembers. It remembers every distinct
-/// row of small data; of large data, those on a boundary and a sample of the rest.
+/// Gives a new row the cluster of the nearest row that it remembers, or for large data in many
+/// columns that of the nearest few. It remembers every distinct row of small data; of large data,
+/// those on a boundary and a sample of the rest.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Predictor {
     metric: Metric,
@@ -97,8 +99,9 @@ impl Predictor {
                     .iter()
                     .map(|value| (value.to_f64() * self.scale).clamp(-1e12, 1e12))
                     .collect();
-                let nearest = index.nearest(&Points::trusted(scaled, known.columns()), 1, run)?;
-                labels.extend(nearest.into_iter().map(|row| self.labels[row as usize]));
+                let queries = Points::trusted(scaled, known.columns());
+                let poll = Poll::new(&index, &queries, Poll::width(&known), run)?;
+                labels.extend(poll.winners(&self.labels));
             }
             Ok(labels)
         })

@@ -8,7 +8,7 @@ use super::lab::Recipe;
 use super::lift::Lift;
 use super::{Front, Job, MAX_MEMBERS, default_max_clusters, evolution, improve};
 use crate::Result;
-use crate::criteria::{Builtin, Pair};
+use crate::criteria::Pair;
 use crate::error::require;
 use crate::partition::Partition;
 use crate::points::Real;
@@ -32,10 +32,10 @@ pub(super) fn front<T: Real>(job: &Job<T>, recipe: &Recipe) -> Result<Front> {
         job.rows()
     );
     let sample = sample(job)?;
-    let split = job.options.criteria.has(Builtin::Split);
     let carry = || {
         let covered = sample.len() == job.rows() && job.settings.neighbors <= TIED;
-        Ok((Lift::new(job, &sample)?, if covered { None } else { Some(job.neighborhood(split)?) }))
+        let near = if covered { None } else { Some(job.measuring_neighborhood()?) };
+        Ok((Lift::new(job, &sample)?, near))
     };
     let choose = || {
         search(job, &sample, recipe, &|candidate| candidate.logit, |assessor, evolved| {

@@ -408,3 +408,32 @@ fn new_rows_take_the_cluster_of_their_neighbours() {
     let new = Points::new(vec![0.0f32, 1.1, 1.0, -0.7, 0.95, 0.1], 2).unwrap();
     assert_eq!(predictor.predict(&new, &run).unwrap(), [0, 1, 0]);
 }
+
+#[test]
+fn in_many_columns_a_vote_labels_new_rows_better_than_the_nearest_row() {
+    let (data, run) = (Labelled::blobs(&[4200, 4200], 8, 3.0), Run::default());
+    let new = Labelled::new(&[2000, 2000], 1.0, 9, |cluster, _| {
+        (0..8).map(|column| if column == 0 { 3.0 * cluster as f64 } else { 0.0 }).collect()
+    });
+    let predictor = Predictor::new(&data.points(), &data.truth, Default::default(), &run).unwrap();
+    assert_eq!(predictor.predict(&data.points(), &run).unwrap(), data.truth);
+    let wrong = |labels: Vec<u32>| labels.iter().zip(&new.truth).filter(|(a, b)| a != b).count();
+    let points = data.points();
+    let index = crate::neighbors::Index::new(&points, Effort::Exact, &run).unwrap();
+    let nearest = index.nearest(&new.points(), 1, &run).unwrap();
+    let by_nearest = wrong(nearest.iter().map(|&row| data.truth[row as usize]).collect());
+    assert!(10 * wrong(predictor.predict(&new.points(), &run).unwrap()) < 9 * by_nearest);
+}
+
+#[test]
+fn large_wide_data_is_labelled_well_and_its_connectivity_estimated() {
+    let (data, run) = (Labelled::blobs(&[40_000, 27_000, 3000], 6, 5.0), Run::default());
+    let front = data.front(&ClusterOptions { max_clusters: Some(6), ..Default::default() });
+    let (clusters, ari) = data.verdict(&front);
+    assert!(clusters == 3 && ari > 0.95, "{clusters} clusters, ARI {ari}");
+    let exact =
+        criteria::evaluate(&data.points(), &front.labels(0), Default::default(), 20, &run).unwrap();
+    let [deviation, connectivity] = front.members()[0].objectives;
+    assert!((deviation / exact.deviation - 1.0).abs() < 1e-9);
+    assert!((connectivity / exact.connectivity - 1.0).abs() < 0.1);
+}

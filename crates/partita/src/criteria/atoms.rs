@@ -88,16 +88,20 @@ impl<'a, T: Real> Atoms<'a, T> {
         }
     }
 
-    /// Prepares connectivity over each row's first `width` neighbours.
+    /// Prepares connectivity over each row's first `width` neighbours. Where only some rows have
+    /// a list, each stands for those after it.
     pub fn with_graph(mut self, frozen: &Partition, graph: &Graph, width: usize) -> Self {
+        let stride = graph.stride() as u32;
         let penalties: Vec<f64> =
-            (1..=width.min(graph.width())).map(|rank| 1.0 / rank as f64).collect();
+            (1..=width.min(graph.width())).map(|rank| f64::from(stride) / rank as f64).collect();
         let links_from = |totals: &mut Vec<f64>, first: usize| {
             let mut links = Vec::new();
             for atom in first as u32..(first + ATOMS_PER_TASK).min(self.len()) as u32 {
                 let mut touched = Vec::new();
-                for &row in self.rows.get(atom as usize) {
-                    for (&other, penalty) in graph.of(row as usize).iter().zip(&penalties) {
+                for &row in self.rows.get(atom as usize).iter().filter(|&row| row % stride == 0) {
+                    for (&other, penalty) in
+                        graph.of((row / stride) as usize).iter().zip(&penalties)
+                    {
                         let other = frozen.labels[other as usize];
                         if other != atom {
                             if totals[other as usize] == 0.0 {

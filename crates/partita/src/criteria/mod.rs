@@ -103,6 +103,7 @@ pub fn evaluate_many<T: Real>(
     }
     check_neighbors(neighbors, rows)?;
     run.install(|| {
+        points.require_room(Neighborhood::bytes_per_row(neighbors))?;
         let canonical = Canonical::new(&metric.embed(points)?, Centring::None);
         canonical.check_range()?;
         run.report("Finding neighbours", 0, 1)?;

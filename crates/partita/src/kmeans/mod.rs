@@ -96,6 +96,9 @@ impl Default for KMeansOptions {
     }
 }
 
+/// About the peak beside the working copy, as measured with few clusters.
+const BYTES_PER_ROW: usize = 64;
+
 /// The most starts that a call takes.
 pub const MAX_STARTS: usize = 1_000_000;
 
@@ -155,6 +158,7 @@ pub fn kmeans<T: Real>(
     let clusters = options.clusters(points.rows(), points.columns(), constraints)?;
     let resolved = constraints.resolve(points.rows(), clusters)?;
     run.install(|| {
+        points.require_room(BYTES_PER_ROW)?;
         let mut canonical = Canonical::new(&options.metric.embed(points)?, Centring::Median);
         let working = resolved.in_working_order(&mut canonical);
         let init = match &options.init {

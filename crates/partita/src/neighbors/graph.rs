@@ -12,6 +12,8 @@ pub(crate) struct Graph {
     neighbors: Vec<u32>,
     rows: usize,
     width: usize,
+    /// List `n` belongs to row `n * stride`.
+    stride: usize,
 }
 
 impl Graph {
@@ -36,11 +38,28 @@ impl Graph {
         if rows == self.rows {
             return self;
         }
-        let owner = distinct.spread(&(0..self.rows as u32).collect::<Vec<_>>());
+        let sites = distinct.sites();
         Self::from_lists(rows, width.min(rows - 1), |row| {
-            let sites = std::iter::once(&owner[row]).chain(self.of(owner[row] as usize));
+            let sites = std::iter::once(&sites[row]).chain(self.of(sites[row] as usize));
             sites.flat_map(|&site| distinct.copies(site as usize))
         })
+    }
+
+    /// The lists of one sorted row in `stride`. The index holds the distinct rows.
+    pub fn of_some<T: Real>(
+        index: &Index<T>,
+        distinct: &Distinct<T>,
+        width: usize,
+        stride: usize,
+        run: &Run,
+    ) -> Result<Self> {
+        let asked: Vec<u32> = distinct.sites().into_iter().step_by(stride).collect();
+        let count = (width + 1).min(index.points.rows());
+        let found = index.search(index.points, &asked, count, None, run)?;
+        let width = width.min(distinct.all_rows() - 1);
+        Ok(Self::from_spaced_lists(asked.len(), width, stride, |at| {
+            found[at * count..][..count].iter().flat_map(|&site| distinct.copies(site as usize))
+        }))
     }
 
     /// Takes the first `width` of each row's list, leaving out the row itself.
@@ -49,17 +68,26 @@ impl Graph {
         width: usize,
         list: impl Fn(usize) -> I + Sync,
     ) -> Self {
+        Self::from_spaced_lists(rows, width, 1, list)
+    }
+
+    fn from_spaced_lists<I: Iterator<Item = u32>>(
+        rows: usize,
+        width: usize,
+        stride: usize,
+        list: impl Fn(usize) -> I + Sync,
+    ) -> Self {
         let mut neighbors = vec![0; rows * width];
-        neighbors.par_chunks_mut(width.max(1)).with_min_len(1024).enumerate().for_each(
-            |(row, out)| {
-                for (out, other) in
-                    out.iter_mut().zip(list(row).filter(|&other| other as usize != row))
-                {
-                    *out = other;
-                }
-            },
-        );
-        Self { neighbors, rows, width }
+        let lists = neighbors.par_chunks_mut(width.max(1)).with_min_len(1024).enumerate();
+        lists.for_each(|(at, out)| {
+            let others = list(at).filter(|&other| other as usize != at * stride);
+            out.iter_mut().zip(others).for_each(|(out, other)| *out = other);
+        });
+        Self { neighbors, rows, width, stride }
+    }
+
+    pub fn stride(&self) -> usize {
+        self.stride
     }
 
     pub fn rows(&self) -> usize {

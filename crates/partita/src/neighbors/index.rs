@@ -6,6 +6,8 @@ use super::shortlist::Foreign;
 use crate::points::{Points, Real};
 use crate::{Result, Run};
 
+/// Up to this many columns, a tree makes every search quick and exact.
+pub(crate) const FEW_COLUMNS: usize = 5;
 /// Multiplications that a bounded search spends on one query, and the rows that this may mean.
 const BOUNDED_WORK: usize = 1 << 21;
 const BOUNDED_ROWS: std::ops::RangeInclusive<usize> = 4096..=65_536;
@@ -23,13 +25,13 @@ pub(crate) enum Effort {
 enum Structure<'a, T: Real> {
     Plane(KdTree<T, 2>),
     Space(KdTree<T, 3>),
-    Few(KdTree<T, 5>),
+    Few(KdTree<T, FEW_COLUMNS>),
     Many(Cells<'a, T>),
 }
 
 /// Rows prepared for neighbour queries. Values should be near 1, as `Canonical` leaves them.
 pub(crate) struct Index<'a, T: Real> {
-    pub(super) points: &'a Points<'a, T>,
+    pub points: &'a Points<'a, T>,
     structure: Structure<'a, T>,
     budget: usize,
 }
@@ -39,7 +41,7 @@ impl<'a, T: Real> Index<'a, T> {
         let structure = match points.columns() {
             ..=2 => Structure::Plane(KdTree::new(points)),
             3 => Structure::Space(KdTree::new(points)),
-            4..=5 => Structure::Few(KdTree::new(points)),
+            4..=FEW_COLUMNS => Structure::Few(KdTree::new(points)),
             _ => Structure::Many(Cells::new(points, run)?),
         };
         let budget = if effort == Effort::Exact || points.rows() <= ALWAYS_EXACT_ROWS {

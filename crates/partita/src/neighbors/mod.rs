@@ -12,7 +12,7 @@ mod tests;
 
 pub(crate) use farthest::farthest_pair;
 pub(crate) use graph::{Graph, neighbor_rank};
-pub(crate) use index::{Effort, Index};
+pub(crate) use index::{Effort, FEW_COLUMNS, Index};
 pub(crate) use spanning_tree::{Edge, spanning_tree, tree_with_copies};
 
 use crate::points::{Distinct, Real};
@@ -26,6 +26,11 @@ pub(crate) struct Neighborhood {
 }
 
 impl Neighborhood {
+    /// About the peak of a job that builds one, as measured.
+    pub fn bytes_per_row(width: usize) -> usize {
+        96 + 8 * width
+    }
+
     /// Searches among distinct rows only, so that copies cost no distances.
     pub fn new<T: Real>(
         distinct: &Distinct<T>,
@@ -41,5 +46,16 @@ impl Neighborhood {
             false => Vec::new(),
         };
         Ok(Self { graph: graph.with_copies(distinct, width), tree })
+    }
+
+    /// The neighbours of one row in `stride`, which is enough to estimate connectivity.
+    pub fn of_some<T: Real>(
+        distinct: &Distinct<T>,
+        width: usize,
+        stride: usize,
+        run: &Run,
+    ) -> Result<Self> {
+        let index = Index::new(&distinct.points, Effort::Bounded, run)?;
+        Ok(Self { graph: Graph::of_some(&index, distinct, width, stride, run)?, tree: Vec::new() })
     }
 }

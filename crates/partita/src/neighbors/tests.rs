@@ -90,3 +90,15 @@ fn ranks_count_from_the_nearest() {
     let points = Points::new(vec![0.0, 1.0, 3.0, 7.0], 1).unwrap();
     assert_eq!([1, 2, 3].map(|other| neighbor_rank(&points, 0, other)), [1, 2, 3]);
 }
+
+#[test]
+fn spaced_lists_are_those_of_the_whole_graph() {
+    for step in [1e-6, 0.5] {
+        let (points, run) = (clumps::<f64>(700, 6, step, 3.0), Run::default());
+        let distinct = Distinct::new(&points);
+        let whole = Neighborhood::new(&distinct, 7, false, Effort::Exact, &run).unwrap().graph;
+        let spaced = Neighborhood::of_some(&distinct, 7, 3, &run).unwrap().graph;
+        assert_eq!(spaced.rows(), 234);
+        (0..spaced.rows()).for_each(|at| assert_eq!(spaced.of(at), whole.of(3 * at)));
+    }
+}

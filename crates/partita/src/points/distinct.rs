@@ -32,6 +32,11 @@ impl<'a, T: Real> Distinct<'a, T> {
         self.starts[distinct]..self.starts[distinct + 1]
     }
 
+    /// The distinct row that each sorted row equals.
+    pub fn sites(&self) -> Vec<u32> {
+        self.spread(&(0..self.points.rows() as u32).collect::<Vec<_>>())
+    }
+
     /// Repeats each distinct row's value for its copies.
     pub fn spread<V: Copy>(&self, values: &[V]) -> Vec<V> {
         let runs = values.iter().enumerate();

@@ -68,6 +68,11 @@ impl<'a, T: Real> Points<'a, T> {
         Ok(Self { values, columns })
     }
 
+    /// Fails unless there is room for a working copy, and for `per_row` more bytes for each row.
+    pub(crate) fn require_room(&self, per_row: usize) -> Result<()> {
+        crate::memory::require(size_of_val(self.values()) + self.rows() * per_row)
+    }
+
     /// For values that were computed from checked points.
     pub(crate) fn trusted(values: impl Into<Cow<'a, [T]>>, columns: usize) -> Self {
         Self { values: values.into(), columns }

@@ -111,6 +111,9 @@ pub fn resize<T: Real>(
     })
 }
 
+/// About the peak beside the working copy, as measured.
+const BYTES_PER_ROW: usize = 200;
+
 /// Solves in an order that says nothing about the rows: by value, or else shuffled. The file's
 /// order would leak the answer when it is sorted by class.
 fn in_working_order<T: Real>(
@@ -122,6 +125,7 @@ fn in_working_order<T: Real>(
 ) -> Result<(Vec<u32>, bool)> {
     let (order, features, working) = match points {
         Some(points) => {
+            points.require_room(BYTES_PER_ROW)?;
             let mut canonical = Canonical::new(&metric.embed(points)?, Centring::Median);
             let mut start = 0;
             for end in 1..=labels.len() {

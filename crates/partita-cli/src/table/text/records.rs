@@ -10,7 +10,7 @@ use memchr::{memchr, memchr_iter, memchr2, memchr3};
 use partita::Real;
 use rayon::prelude::*;
 
-use crate::{limits, memory};
+use crate::limits;
 
 /// Stands for any run of spaces and tabs.
 pub const SPACES: u8 = b' ';
@@ -54,7 +54,9 @@ impl Records {
             let [lines, cells] =
                 chunks.map(count).reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
             limits::check_lines(lines)?;
-            memory::require(3 * size_of::<Record>() * lines + size_of::<u32>() * (lines + cells))?;
+            partita::memory::require(
+                3 * size_of::<Record>() * lines + size_of::<u32>() * (lines + cells),
+            )?;
         }
         let mut bounds = vec![start];
         while let Some(&last) = bounds.last().filter(|&&last| last < stop) {

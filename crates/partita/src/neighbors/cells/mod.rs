@@ -3,9 +3,12 @@
 //! A single-precision scan only rules rows out, with room for its rounding. The rows that pass
 //! are measured again directly, so the result is that of brute force.
 
+mod task;
+
 use rayon::prelude::*;
 
-use super::shortlist::{Foreign, NOBODY, Shortlist};
+use self::task::Task;
+use super::shortlist::{Foreign, NOBODY};
 use crate::points::{Panel, Points, Real, TILE, median, position_of_least, squared_distance};
 use crate::{Result, Run};
 
@@ -14,8 +17,6 @@ const TRAINING_ROWS_PER_CELL: usize = 24;
 const TRAINING_ROUNDS: usize = 3;
 /// Larger cells are scanned in parts, to stay in the cache.
 const PART_ROWS: usize = 1024;
-/// Far above the squares that single precision loses to underflow.
-const UNDERFLOW: f32 = 1e-17;
 /// Keeps sums of squares finite.
 const CLAMP: f32 = 1e15;
 
@@ -217,10 +218,8 @@ impl<'a, T: Real> Cells<'a, T> {
             let mut task = Task::new(self, queries, &rows, count, foreign);
             task.scan_cells(home, &cell_groups, budget, run)?;
             let mut found = vec![NOBODY; rows.len() * count];
-            for ((query, found), &row) in
-                task.queries.iter_mut().zip(found.chunks_mut(count)).zip(&rows)
-            {
-                let last = query.list.finish(found);
+            for (at, (found, &row)) in found.chunks_mut(count).zip(&rows).enumerate() {
+                let last = task.finish(at, found);
                 foreign.inspect(|foreign| foreign.record(row, last));
             }
             Ok(found)
@@ -233,167 +232,5 @@ impl<'a, T: Real> Cells<'a, T> {
             }
         }
         Ok(found)
-    }
-}
-
-struct Query<'a, T> {
-    exact: &'a [T],
-    group: Option<u32>,
-    list: Shortlist<T>,
-    /// What narrowing the query and a near row can add to their distance.
-    slack: f32,
-    /// The single-precision distance beyond which no row can enter the list.
-    reach: f32,
-    scanned: usize,
-}
-
-impl<T: Real> Query<'_, T> {
-    #[inline(always)]
-    fn widened(&self, squared: f32, error: f32) -> f32 {
-        squared.sqrt() * (1.0 + 2.0 * error) + self.slack
-    }
-}
-
-/// Queries with one home cell, which mostly scan the same cells.
-struct Task<'a, T: Real> {
-    index: &'a Cells<'a, T>,
-    foreign: Option<&'a Foreign<'a>>,
-    narrow: Points<'static, f32>,
-    queries: Vec<Query<'a, T>>,
-    count: usize,
-}
-
-impl<'a, T: Real> Task<'a, T> {
-    fn new(
-        index: &'a Cells<'a, T>,
-        source: &'a Points<T>,
-        rows: &[u32],
-        count: usize,
-        foreign: Option<&'a Foreign<'a>>,
-    ) -> Self {
-        let narrow = narrowed(source, rows, &index.frame);
-        let queries = rows.iter().zip(narrow.iter()).map(|(&row, narrow)| {
-            let mut list = Shortlist::new(count, TILE);
-            list.restart(foreign.map_or(T::INFINITY, |foreign| foreign.limit(row)));
-            let length = narrow.iter().map(|value| value * value).sum::<f32>().sqrt();
-            let mut query = Query {
-                exact: source.row(row as usize),
-                group: foreign.map(|foreign| foreign.group[row as usize]),
-                list,
-                slack: 4.0 * f32::EPSILON * length + UNDERFLOW,
-                reach: 0.0,
-                scanned: 0,
-            };
-            query.reach = query.widened(index.frame.squared(query.list.limit()), index.error);
-            query
-        });
-        Self { index, foreign, queries: queries.collect(), narrow, count }
-    }
-
-    fn scan_cells(
-        &mut self,
-        home: usize,
-        cell_groups: &[u32],
-        budget: usize,
-        run: &Run,
-    ) -> Result<()> {
-        let index = self.index;
-        let (cells, queries, error) = (index.cells.len(), self.queries.len(), index.error);
-        let mut buffer = Vec::new();
-        let mut to_centres = vec![0.0; cells * queries];
-        index.centres.scan(
-            queries,
-            |at| self.narrow.row(at),
-            &mut buffer,
-            |at, distances| {
-                for (cell, &squared) in distances[..cells].iter().enumerate() {
-                    to_centres[cell * queries + at] = squared;
-                }
-            },
-        );
-        let spacing = &index.spacing[home * cells..][..cells];
-        let mut order: Vec<usize> = (0..cells).collect();
-        order.sort_by(|&a, &b| spacing[a].total_cmp(&spacing[b]));
-
-        let mut active = Vec::with_capacity(queries);
-        for number in order {
-            run.check()?;
-            let cell = &index.cells[number];
-            let distances =
-                to_centres[number * queries..].iter().zip(&to_centres[home * queries..]);
-            active.clear();
-            for (at, (query, (&there, &here))) in self.queries.iter_mut().zip(distances).enumerate()
-            {
-                // `here - there` is linear in the query, with a slope of twice the centres' spacing.
-                let lean = here - there + error * (here + there);
-                let beyond_plane = cell.margins[home] - lean
-                    > 2.0 * spacing[number] * (1.0 + error) * query.reach + UNDERFLOW * UNDERFLOW;
-                let beyond_ball = there * (1.0 - 2.0 * error) > (cell.radius + query.reach).powi(2);
-                let spent = self.foreign.is_none() && query.scanned >= budget.max(self.count);
-                if !(beyond_plane
-                    | beyond_ball
-                    | spent
-                    | (query.group == Some(cell_groups[number])))
-                {
-                    query.scanned += cell.rows.len();
-                    active.push(at);
-                }
-            }
-            for (part, rows) in cell.parts.iter().zip(cell.rows.chunks(PART_ROWS)) {
-                self.scan_part(part, rows, &active, &mut buffer);
-            }
-        }
-        Ok(())
-    }
-
-    fn scan_part(&mut self, part: &Panel, rows: &[u32], active: &[usize], buffer: &mut Vec<f32>) {
-        let Self { index, foreign, narrow, queries, count } = self;
-        let mut ranked = Vec::new();
-        part.scan(
-            active.len(),
-            |at| narrow.row(active[at]),
-            buffer,
-            #[inline(always)]
-            |at, distances| {
-                let query = &mut queries[active[at]];
-                if query.reach == f32::INFINITY && foreign.is_none() && rows.len() > *count {
-                    // A first limit from the scan itself spares most of the direct measurements.
-                    ranked.clear();
-                    ranked.extend(distances[..rows.len()].iter().map(|squared| squared.to_bits()));
-                    let last = f32::from_bits(*ranked.select_nth_unstable(*count - 1).1);
-                    let reach =
-                        query.widened(query.widened(last, index.error).powi(2), index.error);
-                    // Near the clamp, a distance may be far too short to serve as a limit.
-                    if reach + query.slack / f32::EPSILON < CLAMP / 2.0 {
-                        query.reach = reach;
-                    }
-                }
-                for (tile, rows) in distances.as_chunks::<TILE>().0.iter().zip(rows.chunks(TILE)) {
-                    let limit = query.reach * query.reach;
-                    if !tile.iter().fold(false, |any, &squared| any | (squared <= limit)) {
-                        continue;
-                    }
-                    let mut hits = (0..TILE)
-                        .fold(0u32, |hits, lane| hits | u32::from(tile[lane] <= limit) << lane);
-                    hits &= u32::MAX >> (TILE - rows.len());
-                    while hits != 0 {
-                        let row = rows[hits.trailing_zeros() as usize];
-                        hits &= hits - 1;
-                        if foreign
-                            .is_none_or(|foreign| Some(foreign.group[row as usize]) != query.group)
-                        {
-                            query.list.offer(
-                                squared_distance(query.exact, index.points.row(row as usize)),
-                                row,
-                            );
-                        }
-                    }
-                    query.list.trim();
-                    query.reach = query
-                        .reach
-                        .min(query.widened(index.frame.squared(query.list.limit()), index.error));
-                }
-            },
-        );
     }
 }

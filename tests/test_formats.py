@@ -98,6 +98,7 @@ def test_parquet_cells_keep_their_meaning_as_text(command):
     assert list(rows.loc[0, ["id", "code", "day", "clock", "price", "tags"]]) == [
         str(2**63 + 5), "00123", "2024-03-01", "08:15:00", "-1.50", '["x", "y"]'
     ]  # fmt: skip
+    assert pd.Timestamp(rows.loc[0, "seen"]) == varied_table()["seen"][0].as_py()
     assert list(rows["code"][1:]) == ["", "'=1+1"]
 
 
@@ -151,3 +152,35 @@ def test_a_workbook_that_unpacks_too_far_is_refused(command):
 def test_an_array_that_is_no_table_of_numbers_is_refused(command, array):
     np.save("t.npy", array)
     assert "t.npy" in command("kmeans", "t.npy", "-k", 1, status=2)
+
+
+def test_excel_codes_keep_their_zeros_and_merged_cells_their_value(command):
+    book = openpyxl.Workbook()
+    book.active.append(["member", "x", "family"])
+    for row, x in enumerate([0.5, 1.5, 9.5, 2.5, 8.5, 9.0]):
+        book.active.append([123 + row % 4 * 1000, x, {0: "F1", 3: "F2"}.get(row)])
+        book.active.cell(row + 2, 1).number_format = "00000"
+    book.active.merge_cells("C2:C4")
+    book.active.merge_cells("C5:C7")
+    book.save("t.xlsx")
+    for name in ["o.csv", "o.xlsx"]:
+        found = command("kmeans", "t.xlsx", "-k", 2, "--together", "family", "-o", name)
+        assert found["columns"] == ["x"]
+    rows = pd.read_csv("o.csv", dtype=str)
+    assert rows["member"][0] == "00123"
+    assert rows["cluster"][:3].nunique() == rows["cluster"][3:].nunique() == 1
+    cell = openpyxl.load_workbook("o.xlsx").active["A2"]
+    assert (cell.value, cell.number_format) == (123, "00000")
+
+
+def test_codes_that_look_like_numbers_are_not_merged(command):
+    with open("t.csv", "w") as file:
+        file.write("part,version,x\n12E3,1.10,1.50\n12000,1.1,2.5\n")
+    command("kmeans", "t.csv", "-k", 1, "--id", "version", "--columns", "x", "-o", "o.parquet")
+    written = pq.read_table("o.parquet").to_pydict()
+    assert list(written.values())[:3] == [["12E3", "12000"], ["1.10", "1.1"], [1.5, 2.5]]
+
+
+def test_a_named_index_is_passed_over(command):
+    FRAME.set_index(pd.Index(np.arange(60) ** 2, name="k")).to_parquet("t.parquet")
+    assert command("kmeans", "t.parquet", "-k", 2)["columns"] == ["a", "b", "c"]

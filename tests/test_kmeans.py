@@ -187,3 +187,10 @@ def test_pipelines_and_grid_searches():
 def test_scikit_learns_checks():
     results = check_estimator(KMeansConstrained(n_init=2), on_skip=None, on_fail=None)
     assert [result for result in results if result["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("unit", [1e300, 1e-300])
+def test_distances_of_extreme_values_neither_overflow_nor_vanish(unit):
+    X = np.array([[0.0], [1], [8], [9]])
+    found = KMeansConstrained(2, random_state=0).fit_transform(X * unit) / unit
+    assert np.sort(found[0]) == pytest.approx([0.5, 8.5])

@@ -262,3 +262,10 @@ def test_hundreds_of_small_groups_meet_a_load_and_stay_compact():
     loaded = plain.set_params(load_max=1.05 * hours.sum() / 300).fit(X, load=hours)
     assert np.bincount(loaded.labels_, hours).max() <= loaded.load_max
     assert loaded.inertia_ < 1.3 * least
+
+
+def test_pandas_bounds_go_by_their_labels():
+    X, load = np.array([[0.0], [1], [2], [9]]), pd.DataFrame({"p": [1] * 4, "q": [0.1] * 4})
+    for bound in [pd.Series({"q": 9, "p": 2}), pd.DataFrame({"q": [9, 9], "p": [2, 2]})]:
+        labels = KMeansConstrained(2, load_max=bound).fit(X, load=load).labels_
+        assert np.bincount(labels).tolist() == [2, 2]

@@ -142,6 +142,12 @@ def _load_values(column: ArrayLike) -> NDArray[np.float64]:
 
 
 def _load_bounds(name: str, bound: Any, keys: list[Any]) -> list[list[float]]:
+    if hasattr(bound, "iloc"):
+        # A pandas object whose labels name loads is a mapping, whatever their order.
+        labels = list(bound.keys())
+        names_several = len(keys) > 1 and any(isinstance(label, str) for label in labels)
+        if names_several or set(labels) <= set(keys):
+            bound = dict(bound.items())
     if isinstance(bound, Mapping):
         if unknown := [key for key in bound if key not in keys]:
             raise ValueError(f"{name} names {unknown[0]!r}, but the loads are {keys}")

@@ -29,6 +29,11 @@ def report(
     With `path`, also write it there. Pass the `load` of the fit to see its sums and bounds.
     """
     check_is_fitted(model, "labels_")
+    if hasattr(model.labels_, "dask"):
+        raise ValueError(
+            "a report needs the rows in memory; for a ParetoClustering that was fitted on Dask, "
+            "use report(model.sample_model_, model.sample_)"
+        )
     points = check_points(X, model, reset=False)
     if len(points) != len(model.labels_):
         raise ValueError(

@@ -53,9 +53,9 @@ impl Session {
         self.bar.finish_and_clear();
     }
 
-    pub fn read(&self, path: &Path, args: &FileArgs) -> Result<Arc<Table>> {
+    pub fn read(&self, path: &Path, args: &FileArgs) -> Result<Table> {
         self.stage("Reading the table");
-        Table::read(path, &args.read_options()).map(Arc::new)
+        Table::read(path, &args.read_options())
     }
 
     /// Prints to standard error, even under `--quiet`.
@@ -89,16 +89,21 @@ impl Session {
 
     /// The command as a shell takes it, without `--solution` and the flags that only show things.
     pub fn command_line(&self) -> String {
+        self.command_line_without(&[], &[])
+    }
+
+    /// The same, less some switches and some flags that take a value.
+    pub fn command_line_without(&self, switches: &[&str], flags: &[&str]) -> String {
         let mut words = vec!["partita".to_owned()];
         let mut typed = self.typed.iter();
         while let Some(argument) = typed.next() {
             let (flag, value) = argument
                 .split_once('=')
                 .map_or((&**argument, None), |(flag, value)| (flag, Some(value)));
-            if matches!(flag, "--json" | "--quiet" | "-q") {
+            if matches!(flag, "--json" | "--quiet" | "-q") || switches.contains(&flag) {
                 continue;
             }
-            if !matches!(flag, "--report" | "--solution") {
+            if !matches!(flag, "--report" | "--solution") && !flags.contains(&flag) {
                 let is_plain =
                     |letter: char| letter.is_ascii_alphanumeric() || "-_./,=%:".contains(letter);
                 let is_plain = !argument.is_empty() && argument.chars().all(is_plain);

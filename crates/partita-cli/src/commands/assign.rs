@@ -1,6 +1,7 @@
 //! `partita assign`: which groups do these new rows belong to?
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use partita::Constraints;
@@ -38,7 +39,7 @@ pub struct Args {
 pub fn run(args: &Args, session: &Session) -> Result<()> {
     let outputs = Outputs::check(&args.output, None, &[&args.model, &args.file])?;
     let Model { recipe, cluster_names, assign_by } = Model::read(&args.model)?;
-    let table = session.read(&args.file, &args.input)?;
+    let table = Arc::new(session.read(&args.file, &args.input)?);
     outputs.check_room(&table)?;
     let dataset = Dataset::follow(&table, recipe, args.input.missing)?;
     let (points, rows, clusters) = (dataset.points()?, dataset.rows.len(), cluster_names.len());

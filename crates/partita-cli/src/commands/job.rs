@@ -48,11 +48,15 @@ impl JobArgs {
         let inputs: Vec<&Path> =
             self.rules.files().chain([&self.file]).map(PathBuf::as_path).collect();
         let outputs = Outputs::check(&self.output, model, &inputs)?;
-        let table = session.read(&self.file, &self.input)?;
+        let mut table = session.read(&self.file, &self.input)?;
         outputs.check_room(&table)?;
 
         let labels = labels.map(|name| Claim::required(&table, name, "--labels")).transpose()?;
-        let claims = self.rules.claims(&table)?.into_iter().chain(labels).collect();
+        let claims: Vec<Claim> = self.rules.claims(&table)?.into_iter().chain(labels).collect();
+        for claim in claims.iter().filter(|claim| claim.flag != "--load") {
+            table.contents[claim.column].holds_names = true;
+        }
+        let table = Arc::new(table);
         let request = Request {
             features_are_optional: labels.is_some(),
             is_saved: model.is_some(),

@@ -36,7 +36,7 @@ pub struct Args {
     /// Show what each step from free to equal sizes costs in compactness
     #[arg(long)]
     tradeoff: bool,
-    /// Write this step of --tradeoff [default: 0, free sizes, unless you set sizes]
+    /// Write this step of --tradeoff, in place of size flags [default: 0, free sizes]
     #[arg(long, value_name = "N", requires = "tradeoff")]
     solution: Option<usize>,
     /// Save a model with which `partita assign` labels new rows
@@ -63,6 +63,10 @@ pub fn run(args: &Args, session: &Session) -> Result<()> {
         ..KMeansOptions::default()
     };
     let has_sizes = constraints.sizes != Sizes::default();
+    ensure!(
+        !(has_sizes && args.solution.is_some()),
+        "--solution writes a step of the trade-off, which has sizes of its own; drop it or the size flags"
+    );
     let step = args.solution.or((args.tradeoff && !has_sizes).then_some(0));
     let fit = step
         .is_none()
@@ -95,7 +99,12 @@ pub fn run(args: &Args, session: &Session) -> Result<()> {
         outcome.json["centres"] = json!(in_table_units(&centres, &dataset.recipe));
     }
     if let Some(curve) = &curve {
-        curve.add_to(&mut outcome, step, inertia, session.command_line());
+        let size_flags = ["--sizes", "--min-size", "--max-size", "--group-size"];
+        let mut for_steps = session.command_line_without(&["--balanced"], &size_flags);
+        if args.n_clusters.is_none() {
+            for_steps += &format!(" -k {clusters}");
+        }
+        curve.add_to(&mut outcome, step, inertia, [for_steps, session.command_line()]);
     }
     outcome.model = outputs.wants_model().then(|| Model {
         recipe: dataset.recipe.clone(),

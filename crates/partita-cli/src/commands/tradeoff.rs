@@ -48,12 +48,13 @@ impl Curve {
     }
 
     /// `chosen` is the step that the outcome holds, or `None` if it holds the user's own sizes.
+    /// The commands are those without and with the size flags.
     pub fn add_to<'a>(
         &'a self,
         outcome: &mut Outcome<'a>,
         chosen: Option<usize>,
         inertia: f64,
-        command: String,
+        [for_steps, command]: [String; 2],
     ) {
         let steps = &self.steps;
         let listing = Listing::default()
@@ -76,7 +77,7 @@ impl Curve {
         let solution = |(index, step): (usize, &TradeoffPoint)| Solution {
             title: format!("Solution {index}: {} sizes", allowance(step)),
             position: [100.0 * step.imbalance, 100.0 * step.extra],
-            command: format!("{command} --solution {index}"),
+            command: format!("{for_steps} --solution {index}"),
         };
         let mut solutions: Vec<Solution> = steps.iter().enumerate().map(solution).collect();
         let own = chosen.is_none().then(|| (outcome.labels.clone(), outcome.review.clone()));

@@ -41,7 +41,7 @@ impl<'a> Ids<'a> {
     }
 
     /// The pairs in a file, without those that hold a skipped row.
-    pub fn read_pairs(&self, path: &Path) -> Result<Vec<[u32; 2]>> {
+    pub fn read_pairs(&self, path: &Path, dataset: &mut Dataset) -> Result<Vec<[u32; 2]>> {
         let file =
             Table::read(path, &ReadOptions { header: Header::Absent, ..ReadOptions::default() })?;
         let name = describe(path);
@@ -55,6 +55,11 @@ impl<'a> Ids<'a> {
             !self.places.contains_key(id) && id.parse::<f64>().is_err() && !self.resembles_an_id(id)
         };
         let has_header = !file.is_named() && ids(0).iter().all(is_name);
+        if has_header {
+            let [a, b] = ids(0).map(|id| quote(&id));
+            ensure!(file.rows() > 1, "{name} holds no links: {a} and {b} are not ids of the table");
+            dataset.notes.push(format!("Took {a} and {b} in {name} as column names."));
+        }
         let mut pairs = Vec::new();
         for row in usize::from(has_header)..file.rows() {
             let [a, b] = ids(row).map(|id| {
@@ -65,11 +70,13 @@ impl<'a> Ids<'a> {
         Ok(pairs)
     }
 
-    /// Whether text has the shape of the table's first id, as `C999` has that of `C001`.
+    /// Whether text is an id in another letter case, or has the shape of the table's first id, as
+    /// `C999` has that of `C001`.
     fn resembles_an_id(&self, text: &str) -> bool {
         let shape = |text: &str| text.replace(|letter: char| letter.is_ascii_digit(), "");
         let first = key(self.table.cell(0, self.column)).unwrap_or_default();
-        shape(text) != text && shape(text) == shape(&first)
+        (shape(text) != text && shape(text) == shape(&first))
+            || self.places.keys().any(|id| id.eq_ignore_ascii_case(text))
     }
 
     fn find(&self, id: &str) -> Result<Option<u32>> {

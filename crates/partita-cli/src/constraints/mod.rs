@@ -53,7 +53,7 @@ impl RuleArgs {
         let mut links = |files: &[PathBuf], columns: &[String], flag| -> Result<Links> {
             let mut links = Links::default();
             for (ids, path) in ids.iter().cycle().zip(files) {
-                links.pairs.extend(ids.read_pairs(path)?);
+                links.pairs.extend(ids.read_pairs(path, dataset)?);
             }
             for name in columns {
                 let column = table.column(name, flag)?;

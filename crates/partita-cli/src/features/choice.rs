@@ -43,10 +43,15 @@ pub fn choose(table: &Table, request: &Request) -> Result<Choice> {
         reasons.fill(Some("not in --columns".into()));
         named.iter().for_each(|&column| reasons[column] = None);
     }
-    for column in index.find_all(&args.ignore, "--ignore")? {
+    let ignored = index.find_all(&args.ignore, "--ignore")?;
+    for &column in &ignored {
         reasons[column] = Some("named by --ignore".into());
     }
     let mut columns = if named.is_empty() { (0..table.columns()).collect() } else { named };
+    for &column in &columns {
+        roles::require_signed_degrees(table, column)
+            .or_else(|error| if ignored.contains(&column) { Ok(()) } else { Err(error) })?;
+    }
     columns.retain(|&column| reasons[column].is_none());
 
     let pair = roles::geographic_pair(table, &columns);
@@ -95,10 +100,14 @@ pub fn follow(table: &Table, recipe: &Recipe) -> Result<Choice> {
         let name = quote(&feature.name);
         let column =
             if by_order { position } else { index.find_one(&feature.name, "the model")? };
-        if let Encoding::Number { unit, .. } = &feature.encoding {
+        if let Encoding::Number { unit, median, .. } = &feature.encoding {
             let found = table.contents[column].unit;
             let agrees = unit == found || unit.is_empty() || found.is_empty();
             ensure!(agrees, "column {name} is in {found}, but the model was fitted in {unit}");
+            if let Some(median) = median.filter(|_| (unit == "%") != (found == "%")) {
+                require_same_percent(table, column, median)?;
+            }
+            roles::require_signed_degrees(table, column)?;
         }
         reasons[column] = None;
         columns.push(column);
@@ -108,6 +117,21 @@ pub fn follow(table: &Table, recipe: &Recipe) -> Result<Choice> {
         bail!("column {} holds longer lists than the model was fitted on", quote(&list.column));
     }
     Ok(Choice { columns, passed_over, metric: recipe.metric })
+}
+
+/// `10%` is 0.1, so a bare `10` beside it is a hundred times too much, while a bare `0.1` is right.
+fn require_same_percent(table: &Table, column: usize, fitted_median: f64) -> Result<()> {
+    let values = roles::sorted_values(table, column);
+    let ratio = values.get(values.len() / 2).map_or(1.0, |median| (median / fitted_median).abs());
+    let has_sign = table.contents[column].unit == "%";
+    let (here, there) = if has_sign { ("has", "had none") } else { ("lacks", "had one") };
+    ensure!(
+        !ratio.is_normal() || if has_sign { ratio > 0.05 } else { ratio < 20.0 },
+        "column {} {here} a % sign, but in the fit it {there}, and 10% counts as 0.1; write it as \
+         it was in the fit",
+        quote(&table.names[column])
+    );
+    Ok(())
 }
 
 fn passed_over(table: &Table, reasons: Vec<Option<String>>) -> Vec<PassedOver> {

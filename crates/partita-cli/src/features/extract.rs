@@ -78,7 +78,7 @@ impl Extraction<'_> {
         }
         ensure!(
             !rows.is_empty(),
-            "every row has a missing value; leave out the emptiest columns with --ignore"
+            "every row has a missing value; fill the gaps with --missing median, or use fewer columns"
         );
         values.truncate(rows.len() * width);
         if rows.len() < table.rows() {

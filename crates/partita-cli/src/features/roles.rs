@@ -1,5 +1,6 @@
 //! Recognises numeric columns that are not measurements, and coordinates.
 
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::table::{Reading, Table, list_name};
@@ -23,6 +24,8 @@ const DATES: &str = "date datetime timestamp datum dob birthdate";
 /// Words that make a column one of dates if its values are a spreadsheet's days or Unix times.
 const EVENTS: &str = "date time ts day at on created updated modified joined signed signup registered \
     opened closed started ended start end since born birth hired ordered shipped due expires";
+const QUANTITIES: &str =
+    "per amount balance total sum salary income price cost revenue value count";
 const LATITUDES: &str = "lat latitude breitengrad latitud";
 const LONGITUDES: &str = "lon lng long longitude längengrad longitud";
 const VECTORS: &str = "emb embed embedding vec vector dim pc pca umap tsne latent coord";
@@ -38,6 +41,9 @@ pub fn reason_to_pass_over(table: &Table, column: usize) -> Option<String> {
     if list_name(name).is_some() {
         return None;
     }
+    if table.is_index(column) {
+        return Some("the index".into());
+    }
     let mut words = if table.is_named() { words::of_name(name) } else { Vec::new() };
     words.retain(|word| !word.starts_with(|letter: char| letter.is_ascii_digit()));
     let whole_name = words.concat();
@@ -45,9 +51,11 @@ pub fn reason_to_pass_over(table: &Table, column: usize) -> Option<String> {
         (words.first().map_or("", String::as_str), words.last().map_or("", String::as_str));
     let all = |test: fn(f64) -> bool| values(table, column).all(test);
 
-    let is_event = among(first, EVENTS) || among(last, EVENTS);
+    let is_event = (among(first, EVENTS) || among(last, EVENTS))
+        && !words.iter().any(|word| among(word, QUANTITIES));
+    let may_be_days = last != "time" && (first == "date" || among(last, EVENTS));
     if among(last, DATES)
-        || (is_event && (all(is_unix_time) || (last != "time" && all(is_day_number))))
+        || (is_event && (all(is_unix_time) || (may_be_days && all(is_day_number))))
     {
         return Some("dates".into());
     }
@@ -60,8 +68,13 @@ pub fn reason_to_pass_over(table: &Table, column: usize) -> Option<String> {
         || whole_name == "clusteralt"
     {
         "labels"
-    } else if words.iter().any(|word| among(word, POSTCODES)) {
+    } else if words.iter().any(|word| among(word, POSTCODES))
+        && (among(last, POSTCODES) || among(last, ID_ENDINGS))
+    {
         "postcodes"
+    } else if whole_name == "no" && !is_distinct() {
+        // Nitric oxide, or a count of votes.
+        return None;
     } else if among(last, ID_ENDINGS) || first == "id" {
         "an id"
     } else if among(&whole_name, COUNTERS) || name == "#" || is_counter(table, column, &whole_name)
@@ -114,7 +127,7 @@ fn values(table: &Table, column: usize) -> impl ParallelIterator<Item = f64> {
     })
 }
 
-fn sorted_values(table: &Table, column: usize) -> Vec<f64> {
+pub fn sorted_values(table: &Table, column: usize) -> Vec<f64> {
     let mut values: Vec<f64> = values(table, column).collect();
     values.par_sort_unstable_by(f64::total_cmp);
     values
@@ -162,16 +175,38 @@ fn is_compact_date(value: f64) -> bool {
 /// The one latitude and the one longitude among the columns, by their names.
 pub fn geographic_pair(table: &Table, columns: &[usize]) -> Option<[usize; 2]> {
     let only = |names: &str| {
-        // `long` must be the last word, or `long_jump` would be a longitude.
-        let is_named = |column: &&usize| {
-            let mut words = words::of_name(&table.names[**column]);
-            words.retain(|word| !among(word, "deg degrees dd wgs 84 n e"));
-            words.last().is_some_and(|word| among(word, names))
-        };
-        let mut found = columns.iter().filter(is_named);
+        let mut found = columns.iter().filter(|&&column| is_called(table, column, names));
         found.next().copied().filter(|_| found.next().is_none())
     };
     Some([only(LATITUDES)?, only(LONGITUDES)?])
+}
+
+fn is_called(table: &Table, column: usize, coordinate: &str) -> bool {
+    let mut words = words::of_name(&table.names[column]);
+    words.retain(|word| !among(word, "deg degrees dd wgs 84 n e"));
+    // `long` must be the last word, or `long_jump` would be a longitude.
+    words.last().is_some_and(|word| among(word, coordinate))
+}
+
+/// Fails for coordinates such as `74.0W`, which would be passed over as text or read as watts.
+pub fn require_signed_degrees(table: &Table, column: usize) -> Result<()> {
+    if !is_called(table, column, LATITUDES) && !is_called(table, column, LONGITUDES) {
+        return Ok(());
+    }
+    let mut cells = (0..table.rows()).map(|row| (row, table.cell(row, column)));
+    let Some((row, cell)) = cells.find(|(_, cell)| !cell.is_blank()) else {
+        return Ok(());
+    };
+    let (text, letters) = (cell.to_string(), ['N', 'S', 'E', 'W']);
+    let has_letter = text.trim().ends_with(letters) || text.trim().starts_with(letters);
+    ensure!(
+        !(has_letter && text.contains(|letter: char| letter.is_ascii_digit())),
+        "{}: {} gives its hemisphere by a letter. Write decimal degrees, negative for south and \
+         west, or leave the column out with --ignore",
+        table.place(row, column),
+        quote(&text)
+    );
+    Ok(())
 }
 
 /// Whether the names say that the columns share one unit: axes, or the parts of a long vector.

@@ -103,9 +103,12 @@ fn drop_footnotes(grid: &dyn Grid, rows: &mut Vec<u32>, notes: &mut Vec<String>)
 
 /// Drops last rows that are called a total or an average and are one.
 fn drop_totals(grid: &dyn Grid, rows: &mut Vec<u32>, notes: &mut Vec<String>) {
+    let label_of = |row: u32| {
+        let mut cells = filled(grid, row as usize);
+        Some(cells.find(|(_, cell)| kind(cell) == Kind::Word)?.1.to_string())
+    };
     let label = |row: u32| {
-        let label =
-            filled(grid, row as usize).find(|(_, cell)| kind(cell) == Kind::Word)?.1.to_string();
+        let label = label_of(row)?;
         let word = words::of_name(&label).into_iter().next()?;
         (among(&word, TOTALS) || among(&word, AVERAGES)).then(|| (among(&word, AVERAGES), label))
     };
@@ -114,13 +117,23 @@ fn drop_totals(grid: &dyn Grid, rows: &mut Vec<u32>, notes: &mut Vec<String>) {
     let mut found = Vec::new();
     for &row in summaries {
         let Some((is_average, label)) = label(row) else { return };
-        let adds_up = filled(grid, row as usize).any(|(column, cell)| {
-            let Kind::Number(stated) = kind(&cell) else { return false };
-            let values = data.iter().map(|&row| kind(&grid.cell(row as usize, column)).value());
-            let sum: f64 = values.flatten().sum();
-            let expected = if is_average { sum / data.len() as f64 } else { sum };
-            stated != 0.0 && (stated - expected).abs() <= 0.005 * stated.abs()
-        });
+        let numbers = filled(grid, row as usize)
+            .filter_map(|(column, cell)| Some((column, kind(&cell).value()?)));
+        let agreements: Vec<bool> = numbers
+            .map(|(column, stated)| {
+                let values = data.iter().map(|&row| kind(&grid.cell(row as usize, column)).value());
+                let sum: f64 = values.flatten().sum();
+                let expected = if is_average { sum / data.len() as f64 } else { sum };
+                stated != 0.0 && (stated - expected).abs() <= 0.005 * stated.abs()
+            })
+            .collect();
+        let agreeing = agreements.iter().filter(|&&agrees| agrees).count();
+        // Any row is near the mean of a column such as the year, and `Average` is also a grade.
+        let is_grade = || data.iter().any(|&row| label_of(row).as_ref() == Some(&label));
+        let adds_up = match is_average {
+            true => 2 * agreeing > agreements.len() && !is_grade(),
+            false => agreeing > 0,
+        };
         if !adds_up || data.len() < 2 {
             return;
         }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::cell::{Cell, Grid};
 use super::frame::filled;
-use super::number::{any_value, is_missing, is_unit};
+use super::number::{any_value, is_currency, is_missing, is_unit, spelling};
 use crate::words::plural;
 
 /// How many rows may stand above the data.
@@ -239,7 +239,8 @@ impl<'a> Sample<'a> {
         units > others && self.numeric_cells(at).all(|kind| kind.value().is_none())
     }
 
-    /// Whether a row counts the columns, as pandas does, or names them by years or wavelengths.
+    /// Whether a row counts the columns, as pandas does, or names them by years, wavelengths or
+    /// quantities such as `100m`.
     fn is_numbered_header(&self, at: usize) -> bool {
         let names: Vec<f64> = self.numeric_cells(at).filter_map(Kind::value).collect();
         let has_point = |(column, cell): (usize, Cell)| {
@@ -257,9 +258,18 @@ impl<'a> Sample<'a> {
         // In a square table, 0, 1, 2 may be the first row of distances.
         let counts =
             names.first() == Some(&0.0) && step == 1.0 && even && names.len() != self.kinds.len();
-        let years =
-            names.len() > 1 && names.iter().all(is_year) && names.is_sorted_by(|a, b| a < b);
-        (counts && (names.len() > 3 || (names.len() > 1 && fractions && below.len() > 20)))
+        let in_order = names.len() > 1
+            && (names.is_sorted_by(|a, b| a < b) || names.is_sorted_by(|a, b| a > b));
+        let years = in_order && names.iter().all(is_year);
+        let units = |at: usize| {
+            let cells = self.cells(at).filter_map(|(_, cell)| spelling(&cell.to_string()));
+            cells.filter(|found| !found.unit.is_empty() && !is_currency(found.unit)).count()
+        };
+        let quantities = in_order
+            && units(at) == names.len()
+            && (at + 1..self.kinds.len()).all(|at| units(at) == 0);
+        quantities
+            || (counts && (names.len() > 3 || (names.len() > 1 && fractions && below.len() > 20)))
             || (even && fractions && names.len() > 2)
             || (years && below.iter().filter(|value| is_year(value)).count() * 2 < below.len())
     }

@@ -177,6 +177,11 @@ impl Table {
         file.faults.iter().find(|(at, _)| *at == column).map(|(_, fault)| fault.as_str())
     }
 
+    /// Whether the file says that a column only labels its rows.
+    pub fn is_index(&self, column: usize) -> bool {
+        matches!(&self.source, Source::Parquet(file) if file.index.contains(&file.names[column]))
+    }
+
     #[inline]
     fn grid_row(&self, row: usize) -> usize {
         self.frame.rows.as_ref().map_or(row, |rows| rows[row] as usize)
@@ -220,13 +225,15 @@ impl Table {
         }
         let text = text.trim();
         let digits = text.strip_prefix('-').unwrap_or(text);
+        let is_code = match content.is_whole() {
+            true => text.starts_with('+') || text.bytes().all(|byte| byte.is_ascii_alphanumeric()),
+            false => content.holds_names,
+        };
         match content.read(&cell) {
             Reading::Number(_) if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
                 text.parse().map_or(cell.clone(), Cell::Integer)
             }
-            Reading::Number(value) if !(text.starts_with('+') && content.is_whole()) => {
-                Cell::Double(value)
-            }
+            Reading::Number(value) if !is_code => Cell::Double(value),
             _ => cell,
         }
     }

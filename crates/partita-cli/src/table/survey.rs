@@ -21,6 +21,8 @@ pub struct Content {
     pub first_text: Option<usize>,
     /// Whether a whole number is written with a leading zero, as codes are.
     pub padded: bool,
+    /// Whether a flag reads the cells as names, among which `1.10` is not `1.1`.
+    pub holds_names: bool,
     /// Whether any value needs more than single precision.
     pub double: bool,
     pub decimal: Decimal,

@@ -73,7 +73,7 @@ impl Format {
 
     /// Fails before the work is done if the result could not be written.
     pub fn check_room(self, table: &Table) -> Result<()> {
-        if self == Self::Excel { workbook::check_room(table, 1) } else { Ok(()) }
+        if self == Self::Excel { workbook::write::check_room(table, 1) } else { Ok(()) }
     }
 
     pub fn write(
@@ -91,7 +91,7 @@ impl Format {
                 text::write::write(table, new, dialect(table, extension), &mut packer)?;
                 Ok(packer.try_finish()?)
             }
-            Self::Excel => workbook::write(table, new, out),
+            Self::Excel => workbook::write::write(table, new, out),
             Self::Parquet => parquet::write::write(table, new, out),
             Self::Npy => npy::write(new, out),
         }

@@ -123,3 +123,41 @@ fn huge_and_tiny_values_give_the_same_groups() {
         }
     }
 }
+
+#[test]
+fn amounts_with_names_like_dates_and_postcodes_are_kept() {
+    let header = "start_salary,amount_due,steps_per_day,zip_population,NO";
+    let folder = Folder::with_table(table(header, 30, |row| {
+        format!("{0},{0},{0},{0},{1}", 20_000 + row * 731, row % 7)
+    }));
+    assert_eq!(folder.json("kmeans t.csv -k 2")["passed_over"], json!([]));
+}
+
+#[test]
+fn hemisphere_letters_are_refused_by_name() {
+    for text in [
+        "lat,lon\n40.7N,74.0W\n34.0N,118.2W\n",
+        "lat,lon\n33.1,70.9W\n33.9,71.2W\n",
+        "Lat,Long\n60.1 N,24.9 E\n33.9 S,151.2 E\n40.7 N,74.0 W\n",
+    ] {
+        Folder::with_table(text).fails("kmeans t.csv -k 2", 2, &["hemisphere"]);
+    }
+}
+
+#[test]
+fn years_in_either_order_and_quantities_name_columns() {
+    for names in [["2024", "2023", "2022"], ["100m", "200m", "400m"], ["25%", "50%", "75%"]] {
+        let folder = Folder::with_table(table(&format!("who,{}", names.join(",")), 8, |row| {
+            format!("p{row},{},{},{}", row * row, 3 * row, 50 - 2 * row)
+        }));
+        assert_eq!(folder.json("kmeans t.csv -k 2")["columns"], json!(names));
+    }
+}
+
+#[test]
+fn a_last_row_that_is_only_called_average_is_kept() {
+    let rows = |text: &str| Folder::with_table(text).ok("kmeans t.csv -k 2 -o -").lines().count();
+    assert_eq!(rows("grade,year,spend\nGood,2024,100\nPoor,2024,900\nAverage,2024,75\n"), 4);
+    assert_eq!(rows("grade,spend\nGood,10\nAverage,20\nPoor,30\nAverage,20\n"), 5);
+    assert_eq!(rows("grade,year,spend\nGood,2024,100\nPoor,2024,900\nAverage,2024,500\n"), 3);
+}

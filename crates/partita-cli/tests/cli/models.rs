@@ -60,3 +60,14 @@ fn a_damaged_or_newer_model_is_refused() {
         folder.fails("assign bad.json new_customers.csv", 2, &["bad.json", phrase]);
     }
 }
+
+#[test]
+fn a_lost_percent_sign_is_refused_but_a_fraction_is_not() {
+    let folder = Folder::with_table("r\n10%\n12%\n80%\n85%\n");
+    folder.ok("kmeans t.csv -k 2 --save-model m.json -o fitted.csv");
+    folder.write("new.csv", "r\n10\n80\n");
+    folder.fails("assign m.json new.csv", 2, &["lacks a % sign"]);
+    folder.write("new.csv", "r\n0.1\n0.12\n0.8\n0.85\n");
+    folder.ok("assign m.json new.csv -o o.csv");
+    assert_eq!(folder.column("o.csv", "cluster"), folder.column("fitted.csv", "cluster"));
+}

@@ -84,3 +84,21 @@ fn sizes_may_name_their_clusters_or_imply_their_number() {
         json!([200, 200, 200])
     );
 }
+
+#[test]
+fn a_step_of_the_tradeoff_never_overrides_size_flags() {
+    let folder = Folder::with_table("a\n1.0\n1.1\n1.2\n1.3\n1.4\n9.0\n");
+    folder.fails("kmeans t.csv -k 2 --max-size 3 --tradeoff --solution 0", 2, &["size flags"]);
+    folder.ok("kmeans t.csv --sizes 2,4 --tradeoff --report r.html");
+    assert!(folder.read("r.html").contains("partita kmeans t.csv --tradeoff -k 2 --solution 0"));
+}
+
+#[test]
+fn a_misspelt_first_link_is_not_taken_for_a_header() {
+    let folder = Folder::with_table("id,a\nS1,1.5\nS2,2.5\nS3,8.5\nS4,9.5\n");
+    let command = "kmeans t.csv -k 2 --id id --must-link l.csv";
+    folder.write("l.csv", "s1,s4\nS2,S3\n");
+    folder.fails(command, 2, &["no row has the id"]);
+    folder.write("l.csv", "from,to\n");
+    folder.fails(command, 2, &["holds no links"]);
+}

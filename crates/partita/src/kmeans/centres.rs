@@ -101,12 +101,15 @@ impl Centres {
                 centres.rows()
             );
             table.resize(cells, T::ZERO);
+            let scale = bearable_scale(largest_value(&points).max(largest_value(&centres)));
+            let scaled: Vec<f64> = centres.values().iter().map(|value| value * scale).collect();
+            let centres = Points::trusted(scaled, centres.columns());
             let rows = table.par_chunks_mut(centres.rows()).enumerate().with_min_len(64);
             rows.try_for_each_init(Vec::new, |wide, (row, distances)| {
                 wide.clear();
-                wide.extend(points.row(row).iter().map(|value| value.to_f64()));
+                wide.extend(points.row(row).iter().map(|value| value.to_f64() * scale));
                 for (out, centre) in distances.iter_mut().zip(centres.iter()) {
-                    let straight = crate::points::squared_distance(wide, centre).sqrt();
+                    let straight = crate::points::squared_distance(wide, centre).sqrt() / scale;
                     *out = T::from_f64(self.metric.length(straight));
                 }
                 run.check()

@@ -33,7 +33,7 @@ enum Meaning {
     Unsigned,
     Decimal { scale: usize },
     Days,
-    Instant { per_second: i64 },
+    Instant { per_second: i64, is_utc: bool },
     TimeOfDay { per_second: i64 },
     Uuid,
 }
@@ -179,20 +179,21 @@ fn meaning(column: &ColumnDescriptor) -> Meaning {
         TimeUnit::NANOS => NANOS_PER_SECOND,
     };
     match (column.logical_type_ref(), column.converted_type()) {
-        (Some(LogicalType::Timestamp(time)), _) => {
-            Meaning::Instant { per_second: per_second(&time.unit) }
-        }
+        (Some(LogicalType::Timestamp(time)), _) => Meaning::Instant {
+            per_second: per_second(&time.unit),
+            is_utc: time.is_adjusted_to_u_t_c,
+        },
         (Some(LogicalType::Time(time)), _) => {
             Meaning::TimeOfDay { per_second: per_second(&time.unit) }
         }
         (Some(LogicalType::Uuid), _) => Meaning::Uuid,
-        (_, Old::TIMESTAMP_MILLIS) => Meaning::Instant { per_second: 1_000 },
-        (_, Old::TIMESTAMP_MICROS) => Meaning::Instant { per_second: 1_000_000 },
+        (_, Old::TIMESTAMP_MILLIS) => Meaning::Instant { per_second: 1_000, is_utc: true },
+        (_, Old::TIMESTAMP_MICROS) => Meaning::Instant { per_second: 1_000_000, is_utc: true },
         (_, Old::DATE) => Meaning::Days,
         (_, Old::DECIMAL) => Meaning::Decimal { scale: column.type_scale().clamp(0, 76) as usize },
         (_, Old::UINT_32 | Old::UINT_64) => Meaning::Unsigned,
         _ if column.physical_type() == parquet::basic::Type::INT96 => {
-            Meaning::Instant { per_second: 1_000_000 }
+            Meaning::Instant { per_second: 1_000_000, is_utc: false }
         }
         _ => Meaning::Plain,
     }
@@ -213,7 +214,13 @@ impl Meaning {
             }
             Self::Decimal { scale } => Some(decimal(value.into(), scale)),
             Self::Days => date((value.saturating_mul(86_400), 0)),
-            Self::Instant { per_second } => date(split(per_second)),
+            Self::Instant { per_second, is_utc: false } => date(split(per_second)),
+            // As text, because a spreadsheet's dates have no zone.
+            Self::Instant { per_second, is_utc: true } => {
+                let (seconds, nanos) = split(per_second);
+                DateTime::from_timestamp(seconds, nanos)
+                    .map(|time| Cell::Text(format!("{}+00:00", time.naive_utc()).into()))
+            }
             Self::TimeOfDay { per_second } => {
                 let (seconds, nanos) = split(per_second);
                 TimeDelta::new(seconds, nanos)

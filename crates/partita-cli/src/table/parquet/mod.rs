@@ -25,6 +25,7 @@ enum Part {
 
 pub struct ParquetFile {
     pub names: Vec<String>,
+    pub index: Vec<String>,
     /// Columns that cannot be clustered although they hold measurements, and why.
     pub faults: Vec<(usize, String)>,
     bytes: Bytes,
@@ -84,7 +85,17 @@ impl ParquetFile {
             names.push(name);
             columns.push((index, part));
         }
-        Ok(Self { names, faults, bytes, reader, leaves, columns, rows })
+        let index = Self::index_names(&reader).unwrap_or_default();
+        Ok(Self { names, index, faults, bytes, reader, leaves, columns, rows })
+    }
+
+    /// The columns that pandas marked as its index.
+    fn index_names(reader: &SerializedFileReader<Bytes>) -> Option<Vec<String>> {
+        let pairs = reader.metadata().file_metadata().key_value_metadata()?;
+        let text = pairs.iter().find(|pair| pair.key == "pandas")?.value.as_ref()?;
+        let pandas: serde_json::Value = serde_json::from_str(text).ok()?;
+        let names = pandas["index_columns"].as_array()?.iter();
+        Some(names.filter_map(|name| name.as_str().map(Into::into)).collect())
     }
 }
 

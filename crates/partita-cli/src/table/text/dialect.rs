@@ -110,7 +110,11 @@ fn fit(text: &str, start: usize, stop: usize, delimiter: u8) -> Option<(bool, us
     let mut by_width = BTreeMap::<usize, (usize, usize)>::new();
     for row in 0..records.count() {
         let cells: Vec<_> = (0..).map_while(|column| records.cell(text, row, column)).collect();
-        let after_other = delimiter == SPACES && cells[0].ends_with([',', ';', '|']);
+        let spans_other = |cell: &str| {
+            cell.contains([',', ';']) && !cell.contains(' ') && any_value(cell).is_none()
+        };
+        let after_other = delimiter == SPACES
+            && (cells[0].ends_with([',', ';', '|']) || cells.iter().any(|cell| spans_other(cell)));
         if cells.iter().any(|cell| !cell.trim().is_empty()) && !after_other {
             let (rows, numeric) = by_width.entry(cells.len()).or_default();
             *rows += 1;
@@ -144,6 +148,7 @@ mod tests {
             ("full name\tage\nAb Cd\t3\nEf Gh\t4\n", b'\t'),
             ("x y\n1,5 2,5\n3,5 4,5\n", SPACES),
             ("weight\n1,5\n2,5\n", b';'),
+            ("lat,lon\n60.1 N,24.9 E\n33.9 S,151.2 E\n", b','),
             ("x,y\n1,5\n2,5\n", b','),
         ] {
             assert_eq!(find_delimiter(text, 0), delimiter, "{text}");

@@ -1,33 +1,52 @@
 //! Excel and OpenDocument workbooks.
 
-use std::io::{self, Cursor, Read, Write};
+pub mod write;
+
+use std::io::{self, Cursor, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use calamine::{Data, Reader, SheetType, SheetVisible, Sheets};
-use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
-use rust_xlsxwriter::{ExcelDateTime, Format, Workbook, Worksheet};
+use calamine::{Data, Dimensions, Reader, SheetType, SheetVisible, Sheets};
+use chrono::NaiveDate;
 
 use super::cell::{Cell, Grid};
 use super::header::kind;
 use super::input::Signature;
-use super::{NewColumn, Source, Table};
 use crate::limits::Unpacked;
-use crate::words::{count, list, quote};
+use crate::words::{list, quote};
 
 const DAMAGED: &str =
     "it is not a workbook, or it is damaged, cut short or protected by a password";
-const MAX_ROWS: usize = 1_048_576;
-const MAX_COLUMNS: usize = 16_384;
-/// A larger sheet is written through a temporary file.
-const MOST_CELLS_IN_MEMORY: usize = 500_000;
+/// Merged cells may add this many cells for each that the sheet holds.
+const MOST_COPIES: usize = 16;
 /// Excel keeps 15 digits, so longer whole numbers are written as text.
 const MAX_INTEGER: u64 = 999_999_999_999_999;
 
+#[derive(Clone)]
 struct Entry {
     row: u32,
     column: u32,
     style: u32,
     cell: Cell<'static>,
+    /// The cell is a number that is shown with leading zeros, and is held as that text.
+    is_padded: bool,
+}
+
+impl Entry {
+    /// Gives a number with a format such as `00000` the zeros that the user sees.
+    fn pad(&mut self, format: &str) {
+        if let Cell::Integer(value @ 0..) = self.cell
+            && (3..=20).contains(&format.len())
+            && format.bytes().all(|byte| byte == b'0')
+        {
+            self.cell = Cell::Text(format!("{value:00$}", format.len()).into());
+            self.is_padded = true;
+        }
+    }
+
+    /// The number behind a padded cell.
+    fn unpadded(&self) -> Option<Cell<'static>> {
+        self.is_padded.then(|| self.cell.to_string().parse().ok().map(Cell::Integer))?
+    }
 }
 
 /// The cells of one sheet that hold something. A far-off cell costs no more than a near one.
@@ -89,7 +108,7 @@ impl Sheet {
         let mut push = |(row, column): (u32, u32), style: usize, data: Data| {
             let cell = to_cell(data);
             if cell != Cell::Empty {
-                entries.push(Entry { row, column, style: style as u32, cell });
+                entries.push(Entry { row, column, style: style as u32, cell, is_padded: false });
             }
         };
         if let Sheets::Xlsx(book) = book {
@@ -113,7 +132,19 @@ impl Sheet {
                 push((top + row as u32, left + column as u32), 0, data.clone());
             }
         }
+        for entry in &mut entries {
+            if let Some(Some(format)) = formats.get(entry.style as usize) {
+                entry.pad(format);
+            }
+        }
         entries.sort_by_key(|entry| (entry.row, entry.column));
+        let merged = match book {
+            Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(name)?,
+            Sheets::Xlsb(book) => book.merge_cells_by_sheet_name(name)?,
+            Sheets::Xls(book) => book.merge_cells_by_sheet_name(name)?,
+            Sheets::Ods(_) => Vec::new(),
+        };
+        fill_down(&mut entries, &merged)?;
         let is_start = |&at: &usize| at == 0 || entries[at - 1].row != entries[at].row;
         let starts = (0..entries.len()).filter(is_start).chain([entries.len()]).collect();
         Ok(Self { name: name.into(), others: Vec::new(), entries, starts, formats })
@@ -136,6 +167,25 @@ impl Sheet {
             Some(&row[row.binary_search_by_key(&column, |entry| entry.column as usize).ok()?])
         })
     }
+}
+
+/// Repeats the value of cells that are merged down one column, in each row that holds anything.
+fn fill_down(entries: &mut Vec<Entry>, merged: &[Dimensions]) -> Result<()> {
+    let place = |entry: &Entry| (entry.row, entry.column);
+    let mut rows: Vec<u32> = entries.iter().map(|entry| entry.row).collect();
+    rows.dedup();
+    let mut copies = Vec::new();
+    for Dimensions { start, end } in merged.iter().filter(|range| range.start.1 == range.end.1) {
+        let Ok(top) = entries.binary_search_by_key(start, place) else { continue };
+        let below = rows[rows.partition_point(|&row| row <= start.0)..].iter();
+        let covered = below.take_while(|&&row| row <= end.0);
+        copies.extend(covered.map(|&row| Entry { row, ..entries[top].clone() }));
+        ensure!(copies.len() <= MOST_COPIES * entries.len(), "its merged cells overlap");
+    }
+    entries.extend(copies);
+    entries.sort_by_key(place);
+    entries.dedup_by_key(|entry| place(entry));
+    Ok(())
 }
 
 /// Unpacks the archive into nothing, because the sizes that it states may be false.
@@ -194,106 +244,4 @@ impl Grid for Sheet {
     fn line(&self, row: usize) -> usize {
         self.row(row)[0].row as usize + 1
     }
-}
-
-/// Fails if the table, with this many new columns, is too large for a sheet.
-pub fn check_room(table: &Table, new: usize) -> Result<()> {
-    ensure!(
-        table.rows() < MAX_ROWS && table.columns() + new <= MAX_COLUMNS,
-        "an Excel sheet holds at most {} rows and {} columns; write .csv or .parquet instead",
-        count(MAX_ROWS - 1),
-        count(MAX_COLUMNS)
-    );
-    Ok(())
-}
-
-pub fn write(table: &Table, new: &[NewColumn], out: &mut (dyn Write + Send)) -> Result<()> {
-    check_room(table, new.len())?;
-    let original = if let Source::Sheet(sheet) = &table.source { Some(sheet) } else { None };
-    let as_format = |code: &str| Format::new().set_num_format(code);
-    let codes = original.iter().flat_map(|sheet| &sheet.formats);
-    let formats: Vec<_> = codes.map(|code| code.as_deref().map(as_format)).collect();
-    let dates = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "[hh]:mm:ss"].map(as_format);
-
-    let mut book = Workbook::new();
-    let sheet = if table.rows() * table.columns() > MOST_CELLS_IN_MEMORY {
-        book.add_worksheet_with_constant_memory()?
-    } else {
-        book.add_worksheet()
-    };
-    if let Some(original) = original {
-        sheet.set_name(&original.name).ok();
-    }
-    let headings = (0..table.columns()).map(|column| table.heading(column));
-    for (column, heading) in headings.chain(new.iter().map(|new| new.name.clone())).enumerate() {
-        sheet.write_string_with_format(0, column as u16, &heading, &Format::new().set_bold())?;
-        sheet
-            .set_column_width(column as u16, (heading.chars().count() + 3).clamp(12, 40) as f64)?;
-    }
-    sheet.set_freeze_panes(1, 0)?;
-    for row in 0..table.rows() {
-        let at = |column: usize| (row as u32 + 1, column as u16);
-        for column in 0..table.columns() {
-            let entry = original.and_then(|sheet| {
-                sheet.entry(table.grid_row(row), table.frame.columns.start + column)
-            });
-            let format = entry.and_then(|entry| formats.get(entry.style as usize)?.as_ref());
-            write_cell(sheet, at(column), &table.typed_cell(row, column), format, &dates)
-                .with_context(|| table.place(row, column))?;
-        }
-        for (index, column) in new.iter().enumerate() {
-            write_cell(sheet, at(table.columns() + index), &column.cell(row), None, &dates)?;
-        }
-    }
-    Ok(out.write_all(&book.save_to_buffer()?)?)
-}
-
-fn write_cell(
-    sheet: &mut Worksheet,
-    (row, column): (u32, u16),
-    cell: &Cell,
-    mut format: Option<&Format>,
-    dates: &[Format; 3],
-) -> Result<()> {
-    let mut date_format = None;
-    match *cell {
-        Cell::Empty => return Ok(()),
-        Cell::Bool(value) => sheet.write_boolean(row, column, value),
-        Cell::Integer(value) if value.unsigned_abs() <= MAX_INTEGER => {
-            sheet.write_number(row, column, value as f64)
-        }
-        Cell::Double(value) if value.is_finite() => sheet.write_number(row, column, value),
-        // Through its shortest spelling, so that 0.1 does not show as 0.100000001.
-        Cell::Single(value) if value.is_finite() => {
-            sheet.write_number(row, column, cell.to_string().parse::<f64>()?)
-        }
-        Cell::Date(value) if (1900..=9999).contains(&value.year()) => {
-            date_format = Some(&dates[usize::from(value.time() != NaiveTime::MIN)]);
-            sheet.write_datetime(row, column, excel_date(value)?)
-        }
-        Cell::Time(days) => {
-            date_format = Some(&dates[2]);
-            sheet.write_number(row, column, days)
-        }
-        _ => {
-            format = None;
-            sheet.write_string(row, column, cell.to_string())
-        }
-    }?;
-    if let Some(format) = format.or(date_format) {
-        sheet.set_cell_format(row, column, format)?;
-    }
-    Ok(())
-}
-
-fn excel_date(value: NaiveDateTime) -> Result<ExcelDateTime> {
-    let date =
-        ExcelDateTime::from_ymd(value.year() as u16, value.month() as u8, value.day() as u8)?;
-    let milli = (value.nanosecond() / 1_000_000) as u16;
-    Ok(date.and_hms_milli(
-        value.hour() as u16,
-        value.minute() as u8,
-        value.second() as u8,
-        milli,
-    )?)
 }

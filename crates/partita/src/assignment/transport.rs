@@ -108,7 +108,9 @@ impl Problem<'_> {
         if let Some(row) = choices.iter().position(|choice| choice.cluster == UNASSIGNED) {
             return Err(Error::Infeasible(format!("row {row} may join no cluster")));
         }
-        let mut stride = self.rows / (MOVES_PER_CLUSTER * prices.len());
+        let weight_of = |weights: &[u32]| weights.iter().map(|&weight| weight as usize).sum();
+        let total = self.weights.map_or(self.rows, weight_of);
+        let mut stride = total / (MOVES_PER_CLUSTER * prices.len());
         loop {
             let supply = Supply::new(None, self.weights, &choices, prices.len());
             let imbalance = self.bounds.imbalance(&supply.sizes, prices);
@@ -117,7 +119,7 @@ impl Problem<'_> {
                 labels.iter_mut().zip(&choices).for_each(|(label, choice)| *label = choice.cluster);
                 return Ok(Vec::new());
             }
-            if stride < LEAST_STRIDE {
+            if stride * self.rows < LEAST_STRIDE * total {
                 let mut network = Network::new(self.costs, &supply, self.bounds, prices, labels);
                 network.settle(run)?;
                 *prices = network.prices();
@@ -204,14 +206,17 @@ pub(crate) fn systematic_sample(
     weights: Option<&[u32]>,
     stride: usize,
 ) -> (Vec<u32>, Vec<u32>) {
-    let picks = (0..).map(|run| sample_pick(run, stride));
     let Some(weights) = weights else {
+        let picks = (0..).map(|run| sample_pick(run, stride));
         return picks.take_while(|&row| row < rows).map(|row| (row as u32, 1)).unzip();
     };
-    let (mut picks, mut end) = (picks.peekable(), 0);
+    let picks_before =
+        |end: usize| end / stride + usize::from(sample_pick(end / stride, stride) < end);
+    let (mut end, mut picked) = (0, 0);
     let weighted = (0..).zip(weights).map(|(row, &weight)| {
         end += weight as usize;
-        (row, std::iter::from_fn(|| picks.next_if(|&pick| pick < end)).count() as u32)
+        let before = std::mem::replace(&mut picked, picks_before(end));
+        (row, (picked - before) as u32)
     });
     weighted.filter(|&(_, weight)| weight > 0).unzip()
 }

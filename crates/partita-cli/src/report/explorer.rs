@@ -23,6 +23,8 @@ const MOST_COLUMNS: usize = 12;
 const MOST_BARS: usize = 2_000;
 /// About how many numbers the profiles of each solution but the chosen one are taken from.
 const PROFILE_VALUES: usize = 2_000_000;
+/// Finding a row's cluster costs as much as adding up this many numbers.
+const ROW_OVERHEAD: usize = 8;
 /// With the chart library, this keeps a report under 12 MB.
 const MOST_BYTES: usize = 6 << 20;
 
@@ -149,7 +151,8 @@ impl Page {
         let (labels, review) = (explorer.partition)(explorer.chosen)?;
         let rows = points.map_or(Vec::new(), |_| scatter::sample(&labels, review.sizes.len()));
         let profiler = points.map(|points| Profiler::new(points, recipe));
-        let stride = (labels.len() * recipe.width()).div_ceil(PROFILE_VALUES).max(1);
+        let stride =
+            (labels.len() * (recipe.width() + ROW_OVERHEAD)).div_ceil(PROFILE_VALUES).max(1);
         let view = |(index, solution): (usize, &Solution)| {
             run.check()?;
             let (labels, review) = (explorer.partition)(index)?;

@@ -69,11 +69,11 @@ def cost_of_links() -> Rows:
         random = np.random.default_rng(0)
         for starts in (1, 10):
             model = KMeansConstrained(sizes=np.bincount(components), n_init=starts, random_state=0)
-            plain = timed(partial(model.fit, X), 3)[1]
+            plain = timed(partial(model.fit, X), 7)[1]
             row: list[object] = [columns, starts, plain]
             for hidden in (components, random.permutation(components)):
                 links = draw_links(hidden, 10_000, 0.5, random)
-                seconds = timed(partial(model.fit, X, **links), 2)[1]
+                seconds = timed(partial(model.fit, X, **links), 7)[1]
                 assert links_hold(model.labels_, links)
                 row.append(f"{seconds:.3f} ({seconds / plain:.1f} times)")
             yield row

@@ -112,7 +112,7 @@ def shards(arguments):
 
     cases = [(name, count, True) for count in (20, 1024) for name in ("Partita", "scikit-learn")]
     header = ["", "components", "centres", "seconds", "iterations", "each", "peak memory / data"]
-    print_table(header, map(result, [*cases, ("Partita", 20, False), ("Partita", 1024, False)]))
+    print_table(header, map(result, [*cases, ("Partita", 1024, False)]))
 
 
 def groups(arguments):

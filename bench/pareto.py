@@ -94,7 +94,8 @@ def results(data: Labelled, peers: dict[str, str]) -> Iterator[tuple[str, float]
 def quality(folder: Path) -> None:
     """Mean ARI by group, over three seeds."""
     peers, cells, by_set = recorded(folder), defaultdict(lambda: defaultdict(list)), []
-    list(results(next(labelled_sets(folder)), {}))  # Compiles the peers.
+    for group in ("paper", "ellipsoids"):  # Compiles the peers, for few columns and for many.
+        list(results(next(labelled_sets(folder, [group])), {}))
     for data in labelled_sets(folder):
         own = defaultdict(list)
         for name, value in results(data, peers.get(data.name, {})):

@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     lab.build()
-    drawn = {"fresh": (TRAINING, 120), "held out": (HELD_OUT, 45)}
+    drawn = {"fresh": (TRAINING, 60), "held out": (HELD_OUT, 30)}
     suites = {
         "public": [(data.features, data.references) for data in labelled_sets(folder, GROUPS[:-1])]
     }

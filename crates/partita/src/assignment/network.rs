@@ -349,12 +349,14 @@ impl<'a> Network<'a> {
         let (prices, mut moved) = (self.prices[..self.sink()].to_vec(), false);
         self.ask_again(&items, prices, run, |network, item, offers, mut floor| {
             let offers = network.unlisted(item, offers);
-            let best = offers.iter().map(|offer| offer.net(&network.prices)).fold(floor, f64::min);
-            if best < network.net_to_beat(item).min(floor) {
+            let nets = offers.iter().map(|offer| offer.net(&network.prices));
+            // The best offer can equal the floor, where more clusters tie than a list holds.
+            let best = nets.fold(f64::INFINITY, f64::min);
+            if best < network.net_to_beat(item) {
                 network.accept(item, &offers);
                 moved = true;
             } else {
-                floor = best;
+                floor = floor.min(best);
             }
             network.moves.items[item as usize].floor = floor;
         })?;

@@ -1,5 +1,7 @@
 //! Chooses the columns and the metric.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail, ensure};
 use partita::Metric;
 use serde::Serialize;
@@ -43,14 +45,13 @@ pub fn choose(table: &Table, request: &Request) -> Result<Choice> {
         reasons.fill(Some("not in --columns".into()));
         named.iter().for_each(|&column| reasons[column] = None);
     }
-    let ignored = index.find_all(&args.ignore, "--ignore")?;
+    let ignored: HashSet<usize> = index.find_all(&args.ignore, "--ignore")?.into_iter().collect();
     for &column in &ignored {
         reasons[column] = Some("named by --ignore".into());
     }
     let mut columns = if named.is_empty() { (0..table.columns()).collect() } else { named };
-    for &column in &columns {
-        roles::require_signed_degrees(table, column)
-            .or_else(|error| if ignored.contains(&column) { Ok(()) } else { Err(error) })?;
+    for &column in columns.iter().filter(|column| !ignored.contains(column)) {
+        roles::require_signed_degrees(table, column)?;
     }
     columns.retain(|&column| reasons[column].is_none());
 

@@ -225,7 +225,7 @@ impl Table {
         }
         let text = text.trim();
         let digits = text.strip_prefix('-').unwrap_or(text);
-        let is_code = match content.is_whole() {
+        let is_code = || match content.is_whole() {
             true => text.starts_with('+') || text.bytes().all(|byte| byte.is_ascii_alphanumeric()),
             false => content.holds_names,
         };
@@ -233,7 +233,7 @@ impl Table {
             Reading::Number(_) if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
                 text.parse().map_or(cell.clone(), Cell::Integer)
             }
-            Reading::Number(value) if !is_code => Cell::Double(value),
+            Reading::Number(value) if !is_code() => Cell::Double(value),
             _ => cell,
         }
     }

@@ -78,13 +78,7 @@ impl<'a, T: Real> Ruled<'a, T> {
             (ITEMS_IN_ALL_DESCENTS / (items.len() + ITEMS_PER_CLUSTER * lower.len()))
                 .clamp(1, starts)
         };
-        let descend = |start: usize| {
-            run.report("Meeting the rules", start, descents)?;
-            let centres = match start {
-                0 if !given => self.numbered_by_pins(search().best(starts, run)?.centres, run)?,
-                _ if !given => self.numbered_by_pins(search().centres(start as u64, run)?, run)?,
-                _ => search().centres(0, run)?,
-            };
+        let descend = |start: usize, centres: Points<'static, f64>| {
             let mut sized = CentreAssigner::new(&gathered, &lower, &upper);
             let mut labels = vec![UNASSIGNED; gathered.rows()];
             sized.assign(&centres, &mut labels, run)?;
@@ -99,9 +93,22 @@ impl<'a, T: Real> Ruled<'a, T> {
             self.descend(solver, pinned.collect(), centres, is_close, run)
         };
         // The first start alone shows that the rules cannot be met, if so.
-        let first = descend(0)?;
+        run.report("Meeting the rules", 0, descents)?;
+        let centres = match init {
+            Init::Centres(given) => given.clone(),
+            _ => self.numbered_by_pins(search().best(starts, run)?.centres, run)?,
+        };
+        let first = descend(0, centres)?;
+        if descents == 1 {
+            return Ok(first);
+        }
+        let search = search();
+        let another = |start: usize| {
+            run.report("Meeting the rules", start, descents)?;
+            descend(start, self.numbered_by_pins(search.centres(start as u64, run)?, run)?)
+        };
         let better = |a: Solution, b: Solution| if b.sse < a.sse { b } else { a };
-        let others = (1..descents).into_par_iter().filter_map(|start| match descend(start) {
+        let others = (1..descents).into_par_iter().filter_map(|start| match another(start) {
             Err(Error::NotFound(_)) => None,
             other => Some(other),
         });

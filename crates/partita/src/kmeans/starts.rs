@@ -49,12 +49,9 @@ impl<'a, T: Real> Starts<'a, T> {
         Self { levels, init }
     }
 
-    /// Good centres from start number `start`, for a descent under further constraints.
+    /// Good drawn centres from start number `start`, for a descent under further constraints.
     pub fn centres(&self, start: u64, run: &Run) -> Result<Points<'static, f64>> {
-        Ok(match &self.init {
-            Init::Centres(given) => given.clone(),
-            drawn => self.coarsest().explore(drawn, start, run)?.solution.centres,
-        })
+        Ok(self.coarsest().explore(&self.init, start, run)?.solution.centres)
     }
 
     /// The best partition from `starts` starts.

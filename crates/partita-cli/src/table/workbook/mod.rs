@@ -171,6 +171,9 @@ impl Sheet {
 
 /// Repeats the value of cells that are merged down one column, in each row that holds anything.
 fn fill_down(entries: &mut Vec<Entry>, merged: &[Dimensions]) -> Result<()> {
+    if merged.is_empty() {
+        return Ok(());
+    }
     let place = |entry: &Entry| (entry.row, entry.column);
     let mut rows: Vec<u32> = entries.iter().map(|entry| entry.row).collect();
     rows.dedup();
